@@ -1,0 +1,1 @@
+"""Getting, reading, typing and writing tables."""

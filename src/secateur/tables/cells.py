@@ -1,0 +1,225 @@
+"""Cells as text, numbers or dates. A spelling with two readings is settled by evidence, or refused."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from secateur.errors import InputError
+
+# Marks that never name a category, and words that sometimes do (NA is also Namibia).
+BLANKS = frozenset(
+    ["", "?", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "<na>", "\\n"]
+)
+MISSING_WORDS = frozenset(["na", "n/a", "n.a.", "nan", "nat", "null"])
+NOT_A_VALUE = BLANKS | MISSING_WORDS | {"none", "missing", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
+
+_GAP = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
+_NUMBER = (
+    r"^[+-]?((\d+|[1-9]\d{{0,2}}([{1}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})({0}\d*)?|{0}\d+)([eE][+-]?\d+)?$"
+)
+_WITH_POINT = _NUMBER.format(r"\.", "," + _GAP)
+_WITH_COMMA = _NUMBER.format(",", "." + _GAP)
+
+_TIME = r"([T ,]+\d{1,2}:\d\d.*)?$"
+_YEAR_FIRST = r"^\d{4}([-/.]\d\d?[-/.]\d\d?|-(0[1-9]|1[012]))" + _TIME
+_YEAR_LAST = r"^(\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)" + _TIME
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_NAMED = rf"(?i)^([a-z]+,? )?(\d\d?\w*\.?[- ]{_MONTH}|{_MONTH} \d\d?\w*),?[- ](\d\d|\d{{4}})" + _TIME
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A column read as numbers, or as dates in seconds since 1970."""
+
+    values: np.ndarray  # NaN where a cell is missing or stray
+    stray: np.ndarray  # True where a cell holds something else
+    convention: Any = None  # the decimal mark, or whether the day comes first, if that is known
+    doubt: str = ""  # why `values` cannot be trusted, if a cell has two readings
+
+    @property
+    def share(self) -> float:
+        """The part of the filled cells that could be read."""
+        read = np.count_nonzero(~np.isnan(self.values))
+        return read / max(1, read + np.count_nonzero(self.stray))
+
+    def require(self, series: pd.Series, kind: str, advice: str = "") -> np.ndarray:
+        """Return the values, or raise an InputError that names the first cell at fault."""
+        if self.stray.any():
+            raise InputError(
+                f"{locate(series, self.stray)}, which is not a {kind}. Correct or empty such cells "
+                f"({np.count_nonzero(self.stray):,} found){advice}."
+            )
+        if self.doubt:
+            raise InputError(self.doubt)
+        if (infinite := np.isinf(self.values)).any():
+            raise InputError(f"{locate(series, infinite)}, which is infinite. Correct or empty such cells.")
+        return self.values
+
+
+def locate(series: pd.Series, faulty: np.ndarray) -> str:
+    """Begin a message about the first faulty cell. Rows count from 1, below the header."""
+    position = int(faulty.argmax())
+    row = position + 1 + series.attrs.get("offset", 0)
+    column = "The column" if series.name is None else f"Column {series.name!r}"
+    return f"{column} has {str(series.iloc[position])[:60]!r} in row {row:,}"
+
+
+def as_text(series: pd.Series) -> pa.Array:
+    """Return any column as Arrow strings, null where it is missing."""
+    text = pa.array(series if series.dtype == "str" else series.astype("str"), pa.large_string())
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
+def distinct(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Return the distinct cells, trimmed, and each row's position among them. A missing cell is ''."""
+    coded = text.fill_null("").dictionary_encode()
+    return pc.utf8_trim_whitespace(coded.dictionary), coded.indices.to_numpy()
+
+
+def _matches(text: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def _is_void(text: pa.Array) -> np.ndarray:
+    return pc.is_in(pc.utf8_lower(text), pa.array(NOT_A_VALUE)).to_numpy(zero_copy_only=False)
+
+
+def _cast(text: pa.Array) -> np.ndarray | None:
+    try:
+        text[:50].cast(pa.float64())  # Arrow visits every cell before it reports a failure.
+        return text.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _first(*choices: Any) -> Any:
+    return next((choice for choice in choices if choice is not None), None)
+
+
+def _verdict(evidence: dict[Any, np.ndarray]) -> Any:
+    """Return the one convention that has evidence, or None."""
+    shown = [convention for convention, cells in evidence.items() if cells.any()]
+    return shown[0] if len(shown) == 1 else None
+
+
+def _decimal_evidence(text: pa.Array) -> tuple[np.ndarray, np.ndarray, str | None]:
+    point, comma = _matches(text, _WITH_POINT), _matches(text, _WITH_COMMA)
+    return point, comma, _verdict({".": point & ~comma, ",": comma & ~point})
+
+
+def _order_evidence(text: pa.Array) -> bool | None:
+    dates = text.filter(_matches(text, _YEAR_LAST))
+    day = r"(1[3-9]|[23]\d)\D"
+    return _verdict({True: _matches(dates, "^" + day), False: _matches(dates, r"^\d+\D" + day)})
+
+
+def conventions(text: pa.Array) -> dict[str, Any]:
+    """Return the decimal mark and the date order that a sample of a file's cells shows."""
+    return {"seen_decimal": _decimal_evidence(text)[2], "seen_day_first": _order_evidence(text)}
+
+
+def parse_numbers(series: pd.Series, usual: str | None = None) -> Parsed:
+    """Read numbers. 1,234 follows the option, else the column, else the file, else the `usual` mark."""
+    none = np.zeros(len(series), bool)
+    if series.dtype.kind in "biuf":
+        return Parsed(series.to_numpy(np.float64, na_value=np.nan), none)
+    hints = series.attrs
+    text = as_text(series)
+    expected = _first(hints.get("decimal"), hints.get("seen_decimal"), usual)
+    # Semicolons are the sign of countries where 1.234 is over a thousand.
+    points_are_plain = expected == "." or (expected is None and hints.get("separator") != ";")
+    if points_are_plain and (values := _cast(text)) is not None:
+        return Parsed(values, none, expected)
+    if expected == "," and not pc.any(pc.match_substring(text, ".")).as_py():
+        values = _cast(pc.replace_substring(text, ",", "."))
+        if values is not None:
+            return Parsed(values, none, expected)
+
+    cells, rows = distinct(text)
+    bare = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
+    percent = _matches(bare, r"^[^eE]*%$")
+    bare = pc.replace_substring_regex(bare, r"\pZ?\p{Sc}\pZ?|\pZ?%$", "")
+    bare = pc.replace_substring_regex(bare, r"^\((.*)\)$", r"-\1")  # Accountants write -5 as (5).
+    point, comma, shown = _decimal_evidence(bare)
+    mark = _first(hints.get("decimal"), shown, expected)
+    doubt = ""
+    unsure = point & comma & _matches(bare, "," if points_are_plain else "[.,]")
+    if mark is None and unsure.any():
+        doubt = (
+            f"{locate(series, unsure[rows])}, where the mark could set off decimals or thousands. "
+            "Set the option decimal to '.' or ','."
+        )
+    comma &= ~point | (mark == ",")
+    plain = pc.if_else(
+        comma,
+        pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", "."),
+        pc.replace_substring(bare, ",", ""),
+    )
+    plain = pc.replace_substring_regex(plain, f"[{_GAP}]", "")
+    if percent.any():
+        plain = pc.if_else(percent, pc.replace_substring_regex(plain, "(.)$", r"\1e-2"), plain)
+    readable = point | comma | _matches(bare, r"(?i)^[+-]?inf(inity)?$")
+    values = np.full(len(cells), np.nan)
+    values[readable] = plain.filter(readable).cast(pa.float64()).to_numpy()
+    return Parsed(values[rows], (~readable & ~_is_void(cells))[rows], mark, doubt)
+
+
+def parse_dates(series: pd.Series, usual: bool | None = None) -> Parsed:
+    """Read dates, in UTC. 01/02/2024 follows the option, else the column, else the file, else `usual`."""
+    if series.dtype.kind == "M":
+        return Parsed(_seconds(series), np.zeros(len(series), bool))
+    hints = series.attrs
+    cells, rows = distinct(as_text(series))
+    year_last = _matches(cells, _YEAR_LAST)
+    expected = _first(hints.get("day_first"), hints.get("seen_day_first"), usual)
+    day_first = _first(hints.get("day_first"), _order_evidence(cells), expected)
+    if day_first is None and _matches(cells, r"^\d\d?\.\d\d?\.").any():
+        day_first = True  # No country writes the month first with dots.
+    doubt = ""
+    # A later batch that overturns the order shows that the earlier ones were misread.
+    overturned = hints.get("offset") and expected not in (None, day_first)
+    if year_last.any() and (day_first is None or overturned):
+        doubt = (
+            f"{locate(series, year_last[rows])}, and it is unclear whether the day or the month comes "
+            "first. Set the option day_first to true or false, or write dates as 2024-01-31."
+        )
+
+    # Moving the year to the front fixes the order, which pandas' dayfirst takes only as a hint.
+    iso = cells
+    if year_last.any():
+        for years, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
+            iso = pc.replace_substring_regex(iso, rf"^(\d\d?[-/.]\d\d?[-/.])({years})\b", rf"\1{century}\2")
+        order = r"\3-\2-\1" if day_first else r"\3-\1-\2"
+        iso = pc.replace_substring_regex(iso, r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", order)
+    text = iso.to_pandas()
+    values = np.full(len(cells), np.nan)
+    numeric = year_last | _matches(cells, _YEAR_FIRST)
+    values[numeric] = _seconds(text[numeric], "ISO8601")
+    worded = _matches(cells, _NAMED) | (numeric & np.isnan(values) & _matches(cells, r"(?i)(m|utc|gmt)$"))
+    values[worded] = _seconds(text[worded], "mixed")
+    return Parsed(values[rows], (np.isnan(values) & ~_is_void(cells))[rows], day_first, doubt)
+
+
+def _seconds(series: pd.Series, format: str | None = None) -> np.ndarray:
+    moments = pd.to_datetime(series, format=format, utc=True, errors="coerce").dt.tz_localize(None)
+    return (moments.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+def numbers(series: pd.Series) -> np.ndarray:
+    """Return a column as floats, NaN where it is empty. Text and infinities are an InputError."""
+    return parse_numbers(series).require(series, "number")
+
+
+def ordering(series: pd.Series) -> np.ndarray:
+    """Return floats that sort as a column's dates or numbers do. Every row needs one."""
+    parsed, kind = parse_numbers(series), "number or a date"
+    if parsed.share < 0.5:
+        parsed = parse_dates(series)
+    values = parsed.require(series, kind)
+    if (empty := np.isnan(values)).any():
+        raise InputError(f"{locate(series, empty)}, but every row needs a date or a number to be ordered.")
+    return values
