@@ -1,0 +1,1 @@
+"""Grafting: one sparse formula over products of the columns, grown a few terms at a time."""

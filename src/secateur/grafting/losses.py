@@ -1,0 +1,72 @@
+"""The two losses, as weighted means over rows, with their derivatives in each row's score."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from secateur.grafting.jit import kernel
+
+# A class that is absent, or alone, has no finite optimum; it gets odds of 1 in 10,000.
+_ABSENT_ODDS = 1e-4
+
+
+class Evaluation(NamedTuple):
+    scores: np.ndarray
+    value: float
+    residual: np.ndarray
+    curvature: np.ndarray
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """log(1 + exp(-y * score)) for y in {-1, +1}. The weights are positive and sum to 1."""
+
+    y: np.ndarray
+    weights: np.ndarray
+
+    def best_constant(self) -> float:
+        yes, no = self.weights @ (self.y > 0), self.weights @ (self.y < 0)
+        return float(np.log((yes or _ABSENT_ODDS) / (no or _ABSENT_ODDS)))
+
+    def at(self, scores: np.ndarray) -> Evaluation:
+        # NumPy's exp and log are vectorised where Numba's are not. The cap avoids slow subnormal numbers.
+        small = np.abs(scores)
+        np.exp(np.negative(np.minimum(small, 50.0, out=small), out=small), out=small)
+        residual = np.log1p(small)
+        value = _finish_logistic(scores, self.y, self.weights, small, residual)
+        return Evaluation(scores, value, residual, small)
+
+
+@dataclass(frozen=True)
+class Squared:
+    """(score - y)^2 / 2. The weights are positive and sum to 1."""
+
+    y: np.ndarray
+    weights: np.ndarray
+
+    def best_constant(self) -> float:
+        return float(self.y[0] + self.weights @ (self.y - self.y[0]))
+
+    def at(self, scores: np.ndarray) -> Evaluation:
+        error = scores - self.y
+        residual = self.weights * error
+        return Evaluation(scores, float(residual @ error) / 2, residual, self.weights)
+
+
+Loss = Logistic | Squared
+
+
+@kernel
+def _finish_logistic(
+    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, small: np.ndarray, logs: np.ndarray
+) -> float:
+    """Return the loss. small = exp(-|score|) becomes the curvature, and logs = log1p(small) the residual."""
+    value = 0.0
+    for i in range(len(scores)):
+        margin, e = y[i] * scores[i], small[i]
+        likely = 1 / (1 + e)
+        value += weights[i] * (logs[i] + (0.0 if margin > 0 else -margin))
+        logs[i] = -y[i] * weights[i] * likely * (e if margin > 0 else 1.0)
+        small[i] = weights[i] * e * likely * likely
+    return value

@@ -1,0 +1,116 @@
+"""Proximal Newton on the working set: exact gradients, and a Hessian from a sample of the rows."""
+
+import numpy as np
+
+from secateur.grafting.columns import Terms
+from secateur.grafting.jit import kernel
+from secateur.grafting.problem import Point, Problem
+from secateur.grafting.quadratic import minimise
+
+_ROWS_PER_TERM = 16
+_LEAST_ROWS = 2000
+_MOST_STEPS = 200
+
+
+def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> Point:
+    """Optimise the point's weights. With `rough`, stop once most of the gain is taken."""
+    terms, lam = problem.terms(point.keys), problem.lam
+    gradient = terms.correlate(point.loss.residual)
+    effort, previous, first, stale = 1, np.inf, 0.0, True
+    for _ in range(_MOST_STEPS):
+        if stale:
+            hessian, mean, mass = _hessian(problem, terms, point, effort)
+        # The intercept is eliminated: for any step d, its best shift is -(total / mass + mean'd).
+        total = float(point.loss.residual.sum())
+        step = minimise(hessian, gradient - total * mean, point.weights, lam, 0.03) - point.weights
+        shift = -(total / mass + float(mean @ step))
+        penalty = lam * float((np.abs(point.weights + step) - np.abs(point.weights)).sum())
+        promised = -(float(gradient @ step) + total * shift + penalty)
+        objective = problem.objective(point)
+        # A poor Hessian can promise too little, so the gradient must be nearly right as well.
+        settled = promised <= tol * objective and problem.violation(point, gradient) <= 30 * tol**0.5 * lam
+        if settled or (promised <= 1e-15 * objective and effort > 1):
+            break
+        point, length = problem.descend(point, step, shift, terms.combine(step) + shift, promised)
+        first = first or promised
+        if (rough and promised <= _ROUGH * first and length == 1) or (length == 0 and effort > 16):
+            break
+        before, gradient = gradient - total * mean, terms.correlate(point.loss.residual)
+        near = promised < _NEAR * objective
+        slow = near and (length < 1 or promised > 0.5 * previous or promised <= 1e-15 * objective)
+        if slow and stale:
+            effort = min(2 * effort, 1 << 20)
+        stale, previous = slow or not near, promised
+        if not stale:
+            _learn(hessian, step, gradient - point.loss.residual.sum() * mean - before)
+    return point
+
+
+_ROUGH = 1.0
+_NEAR = 1e-3
+
+
+def _hessian(
+    problem: Problem, terms: Terms, point: Point, effort: int
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Return the Hessian of the centred terms, their curvature-weighted means, and the total curvature."""
+    count = len(point.keys)
+    wanted = effort * max(_ROWS_PER_TERM * count, _LEAST_ROWS)
+    rows, weights = _sample(point.loss.curvature, problem.reach, wanted)
+    single = problem.single and effort < 4 and len(rows) * count**2 > 1e7
+    mass = float(weights.sum())
+    gram = terms.gram(rows, weights / mass, np.float32 if single else np.float64)
+    mean, squares = gram[0, 1:].copy(), gram.diagonal()[1:] * mass
+    hessian = gram[1:, 1:] - np.outer(mean, mean)
+    hessian *= mass
+    # Damping covers rounding. A term that the sample missed takes its curvature from all the rows.
+    damping = (2e-6 if single else 1e-13) * squares
+    if not squares.all():
+        damping += np.where(squares == 0, terms.moments(point.loss.curvature)[1] + 1e-100, 0)
+    hessian.flat[:: count + 1] = np.abs(hessian.diagonal()) + damping
+    return hessian, mean, mass
+
+
+@kernel
+def _learn(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> None:
+    """The BFGS update: make the Hessian agree with the change in gradient that a step brought."""
+    guess, seen, expected = np.zeros(len(step)), 0.0, 0.0
+    for i in range(len(step)):
+        for j in range(len(step)):
+            guess[i] += hessian[i, j] * step[j]
+        seen += step[i] * change[i]
+        expected += step[i] * guess[i]
+    if 0 < 0.1 * expected < seen:
+        for i in range(len(step)):
+            up, down = change[i] / seen, guess[i] / expected
+            for j in range(len(step)):
+                hessian[i, j] += up * change[j] - down * guess[j]
+
+
+@kernel
+def _sample(curvature: np.ndarray, reach: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pick about `wanted` rows, with chances in proportion to their part in the Hessian, and weight them."""
+    count = len(curvature)
+    if wanted >= count:
+        return np.arange(count), curvature.copy()
+    rate = 0.0
+    for i in range(count):
+        rate += curvature[i] * reach[i]
+    rate = wanted / rate
+    # Chances stop at 1, so the rate rises to make up the number.
+    for _ in range(3):
+        expected = 0.0
+        for i in range(count):
+            chance = rate * curvature[i] * reach[i]
+            expected += chance if chance < 1 else 1.0
+        rate *= wanted / expected
+    rows, weights, taken = np.empty(count, np.int64), np.empty(count), 0
+    for i in range(count):
+        # Multiples of the golden ratio cover [0, 1) evenly and need no seed.
+        draw = i * 0.6180339887498949
+        rows[taken] = i
+        taken += draw - np.floor(draw) < rate * curvature[i] * reach[i]
+    for place in range(taken):
+        i = rows[place]
+        weights[place] = max(curvature[i], 1 / (rate * reach[i]))
+    return rows[:taken], weights[:taken]

@@ -1,0 +1,85 @@
+"""Grafting itself: test candidates against the gradient, let some join, re-optimise."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from secateur.errors import InputError
+from secateur.grafting.conjugate_gradient import conjugate_gradient
+from secateur.grafting.newton import newton
+from secateur.grafting.perceptron import perceptron
+from secateur.grafting.problem import Point, Problem
+from secateur.grafting.settings import Settings
+
+SOLVERS: dict[str, Callable[[Problem, Point, float, bool], Point]] = {
+    "newton": newton,
+    "cg": conjugate_gradient,
+    "perceptron": perceptron,
+}
+# The Hessian of this many terms takes 200 MB, and each solve with it takes seconds.
+TERM_LIMIT = 5000
+_LEAST_JOINING = 64
+_MOST_ROUNDS = 200
+
+
+class TooManyTerms(InputError):
+    """The optimum at this lam is not sparse enough to reach."""
+
+
+def batch(problem: Problem, point: Point, settings: Settings) -> tuple[Point, float]:
+    """Repeat until no candidate passes. Return the point and its KKT violation over all candidates.
+
+    With `max_terms`, growth stops at twice that many terms, which leaves a choice for the trimming.
+    """
+    solve, lam, tol = SOLVERS[settings.solver], problem.lam, settings.tol
+    room = 2 * settings.max_terms if settings.max_terms else np.inf
+    settled, gain = False, np.inf
+    for rounds in range(_MOST_ROUNDS + 1):
+        point = point.pruned()
+        size = _checked_size(point)
+        count = max(size // 2, _LEAST_JOINING)
+        # Candidates just short of passing join too: the next step tends to push some of them over.
+        keys, sizes = problem.candidates.steepest(
+            problem.columns, point.loss.residual, 0.9 * lam, count, point.keys
+        )
+        excess = float(sizes.max(initial=0)) - lam
+        passing = int(np.count_nonzero(sizes > lam))
+        finished = excess <= 0.1 * tol**0.5 * lam or gain <= tol or size >= room
+        if (settled and finished) or rounds == _MOST_ROUNDS:
+            break
+        rough = size < room and passing > 0.05 * size and gain > 1e-3
+        before = problem.objective(point)
+        point = solve(problem, point.joined(keys) if size < room else point, tol, rough)
+        settled, gain = not rough, 1 - problem.objective(point) / before
+    gradient = problem.terms(point.keys).correlate(point.loss.residual)
+    return point, max(problem.violation(point, gradient), excess)
+
+
+def online(problem: Problem, point: Point, settings: Settings) -> Point:
+    """See each candidate once, in order. A term whose weight returns to zero is gone for good.
+
+    The gradients change only when a term joins, so they are computed for runs of candidates at once,
+    and the runs grow while nothing passes.
+    """
+    solve, room = SOLVERS[settings.solver], settings.max_terms or np.inf
+    # A copy of a term in the model has a gradient of exactly lam, which rounding must not let through.
+    floor, last = problem.lam * (1 + 1e-4), 0
+    for prefixes in problem.candidates.prefixes(problem.columns):
+        start, run = 0, 1
+        while start < len(prefixes) and _checked_size(point) < room:
+            some = prefixes[start : start + run]
+            keys, _ = problem.candidates.passing(problem.columns, some, point.loss.residual, floor)
+            keys = keys[keys > last]
+            if len(keys):
+                last, run = keys.min(), 1
+                start = int(np.searchsorted(prefixes, problem.candidates.prefix(last)))
+                point = solve(problem, point.joined(np.array([last])), settings.tol * 1e-3, False).pruned()
+            else:
+                start, run = start + run, 2 * run
+    return point
+
+
+def _checked_size(point: Point) -> int:
+    if len(point.keys) > TERM_LIMIT:
+        raise TooManyTerms(f"The formula passed {TERM_LIMIT:,} terms. Raise lam, or set max_terms.")
+    return len(point.keys)
