@@ -16,6 +16,7 @@ from secateur.grafting.task import Task, prepare
 
 # The bags differ from each other by far more than this share of the objective.
 BAG_TOL = 1e-4
+_SKETCH_ROWS = 4000
 
 
 def fit_bags(
@@ -63,8 +64,18 @@ def fit_bags(
             else:
                 salt = int(random.integers(1 << 63))
                 reduced = replace(task, candidates=replace(task.candidates, dropped=rate, salt=salt))
-            formulas.append(fit_task(reduced, lam, start if settings.mode == "batch" else None))
+            formulas.append(fit_task(reduced, lam, _warm_start(reduced, lam, start, remove)))
     return formulas
+
+
+def _warm_start(task: Task, lam: float, start: Formula | None, remove: str) -> Formula | None:
+    if task.settings.mode == "online":
+        return None
+    if remove == "rows" or len(task.y) < 8 * _SKETCH_ROWS:
+        return start
+    # What is left of `start` is far from this bag's optimum, and a few rows cover that distance cheaply.
+    rows = np.sort(np.random.default_rng(0).choice(len(task.y), len(task.y) // 8, replace=False))
+    return fit_task(replace(task.take(rows), settings=replace(task.settings, tol=0.03)), lam, start)
 
 
 def _units(task: Task, groups: Any, shape: tuple[int, ...]) -> tuple[np.ndarray, list[np.ndarray]]:

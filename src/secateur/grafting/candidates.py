@@ -5,7 +5,7 @@ single columns, then pairs, then triples, each in dictionary order. Key 0 is the
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,13 +32,18 @@ class Candidates:
     def _base(self) -> int:
         return len(self.usable) + 1
 
+    @property
+    def _places(self) -> np.ndarray:
+        return self._base ** np.arange(self.degree - 1, -1, -1)
+
     def factors(self, keys: np.ndarray) -> np.ndarray:
         """Return (terms, degree) column indices, padded on the left with -1."""
-        return keys[:, None] // self._base ** np.arange(self.degree - 1, -1, -1) % self._base - 1
+        return keys[:, None] // self._places % self._base - 1
 
     def keys(self, terms: Sequence[Term]) -> np.ndarray:
-        keys = [sum((j + 1) * self._base**p for p, j in enumerate(sorted(term)[::-1])) for term in terms]
-        return np.array(keys, dtype=np.int64)
+        """The keys of sorted terms."""
+        padded = np.array([(-1,) * (self.degree - len(term)) + term for term in terms], dtype=np.int64)
+        return (padded.reshape(-1, self.degree) + 1) @ self._places
 
     def terms(self, keys: np.ndarray) -> tuple[Term, ...]:
         return tuple(tuple(row[row.count(-1) :]) for row in self.factors(keys).tolist())
@@ -55,17 +60,28 @@ class Candidates:
 
     def prefixes(self, columns: Columns) -> Iterator[np.ndarray]:
         """Yield, in order and in blocks, the keys of all that one more factor turns into a candidate."""
-        for degree in range(self.degree):
-            yield from self._of_degree(columns, degree)
+        held = np.zeros(1, np.int64)
+        for degree in range(1, self.degree):
+            for keys in self._of_degree(columns, degree):
+                # Small blocks travel together, since each costs a pass over the rows.
+                if len(held) + len(keys) > columns.block_size():
+                    yield held
+                    held = held[:0]
+                held = np.concatenate([held, keys])
+        yield held
 
     def passing(
         self, columns: Columns, prefixes: np.ndarray, residual: np.ndarray, floor: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the keys and gradients of these prefixes' candidates whose gradient exceeds `floor`."""
         factors = self.factors(prefixes)
-        prefix, column, gradient = columns.gradients(factors, residual, floor)
+        first = max(factors[:, -1].min(), self.seen)
+        wanted = first + np.flatnonzero(self.usable[first:])
+        if not len(wanted):
+            return np.empty(0, np.int64), np.empty(0)
+        prefix, column, gradient = columns.gradients(factors, wanted, residual, floor)
         keys = prefixes[prefix] * self._base + column + 1
-        keep = self._may_follow(factors[prefix, -1], column) & (column >= self.seen) & self._survives(keys)
+        keep = self._may_follow(factors[prefix, -1], column) & self._survives(keys)
         return keys[keep], gradient[keep]
 
     def steepest(
@@ -73,8 +89,9 @@ class Candidates:
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return up to `count` candidates outside `known`, steepest first, and their gradients' sizes."""
         keys, sizes = np.empty(0, np.int64), np.empty(0)
-        for prefixes in self.prefixes(columns):
-            found, gradient = self.passing(columns, prefixes, residual, floor)
+        hopeful = replace(self, usable=self.usable & columns.worth_testing(residual, floor, self.degree))
+        for prefixes in hopeful.prefixes(columns):
+            found, gradient = hopeful.passing(columns, prefixes, residual, floor)
             new = ~np.isin(found, known, assume_unique=True)
             keys, sizes = np.concatenate([keys, found[new]]), np.concatenate([sizes, np.abs(gradient[new])])
             # Single precision makes ties of terms that differ only by rounding, and the simpler one wins.

@@ -100,6 +100,10 @@ class DenseColumns:
     def row_norms(self, column_weights: np.ndarray) -> np.ndarray:
         return products.row_norms(self.Z, column_weights)
 
+    def worth_testing(self, residual: np.ndarray, floor: float, degree: int) -> np.ndarray:
+        """Return a mask that holds every column of every term whose gradient exceeds `floor`."""
+        return np.ones(self.count, dtype=bool)
+
     def scan_cost(self, degree: int) -> float:
         """Multiply-adds to find every candidate's gradient."""
         return float(comb(self.count + degree, degree)) * max(self.rows, 1000)
@@ -113,15 +117,18 @@ class DenseColumns:
         prefix, column = np.nonzero(np.arange(self.count) >= prefixes[:, -1:])
         return prefix, column
 
-    def gradients(self, prefixes: np.ndarray, residual: np.ndarray, floor: float) -> Entries:
+    def gradients(
+        self, prefixes: np.ndarray, wanted: np.ndarray, residual: np.ndarray, floor: float
+    ) -> Entries:
         """Return (prefix, column, sum of residual * prefix * column) wherever its size exceeds `floor`."""
-        first = max(int(prefixes[:, -1].min()), 0)
-        sums = np.zeros((len(prefixes), self.count - first))
-        step = max(_BLOCK_CELLS // 4 // len(prefixes), 512)
+        sums = np.zeros((len(prefixes), len(wanted)))
+        # A slice saves a copy where the wanted columns lie side by side.
+        chosen = slice(wanted[0], wanted[-1] + 1) if np.ptp(wanted) < len(wanted) else wanted
+        step = max(_BLOCK_CELLS // 4 // max(sums.shape), 512)
         for start in range(0, self.rows, step):
-            sums += _expand(self.Z, prefixes, residual, start, step) @ self.Z[first:, start : start + step].T
+            sums += _expand(self.Z, prefixes, residual, start, step) @ self.Z[chosen, start : start + step].T
         prefix, column = np.nonzero(np.abs(sums) > floor)
-        return prefix, column + first, sums[prefix, column]
+        return prefix, wanted[column], sums[prefix, column]
 
 
 class SparseColumns:
@@ -130,6 +137,7 @@ class SparseColumns:
     def __init__(self, Z: sparse.csr_array) -> None:
         self.Z, self._by_row = Z, Z.T.tocsr()
         self.count, self.rows = Z.shape
+        self._row_peaks = abs(self._by_row).max(axis=1).toarray()
         # Index -1, the padding, picks this row of ones.
         self._padded = sparse.vstack([Z, sparse.csr_array(np.ones((1, self.rows)))], format="csr")
 
@@ -149,6 +157,10 @@ class SparseColumns:
     def row_norms(self, column_weights: np.ndarray) -> np.ndarray:
         return self._by_row.power(2) @ column_weights
 
+    def worth_testing(self, residual: np.ndarray, floor: float, degree: int) -> np.ndarray:
+        # Most columns are so rare that no product with them can pass, however large its other factors.
+        return abs(self.Z) @ (np.abs(residual) * np.maximum(self._row_peaks, 1) ** (degree - 1)) > floor
+
     def scan_cost(self, degree: int) -> float:
         return _SPARSE_COST * float(binom(np.diff(self._by_row.indptr) + degree, degree).sum())
 
@@ -160,12 +172,17 @@ class SparseColumns:
         overlap.sort_indices()
         return overlap.nonzero()
 
-    def gradients(self, prefixes: np.ndarray, residual: np.ndarray, floor: float) -> Entries:
+    def gradients(
+        self, prefixes: np.ndarray, wanted: np.ndarray, residual: np.ndarray, floor: float
+    ) -> Entries:
         weighted = self.terms(prefixes).matrix
         weighted.data *= residual[weighted.indices]
-        sums = weighted @ self._by_row
+        # No column can lift a prefix over the floor if the largest entry of each row cannot.
+        hopeful = np.flatnonzero(abs(weighted) @ self._row_peaks > floor)
+        sums = weighted[hopeful] @ self.Z[wanted].T
         large = np.flatnonzero(np.abs(sums.data) > floor)
-        return np.searchsorted(sums.indptr, large, side="right") - 1, sums.indices[large], sums.data[large]
+        prefix = hopeful[np.searchsorted(sums.indptr, large, side="right") - 1]
+        return prefix, wanted[sums.indices[large]], sums.data[large]
 
 
 Columns = DenseColumns | SparseColumns

@@ -68,11 +68,6 @@ class Formula:
                 raise InputError(f"A formula's {name} must be finite numbers of shape {shape}.")
         if (self.scale <= 0).any():
             raise InputError("A formula's scale must be positive.")
-        for term in self.terms:
-            if not term or not all(type(j) is int and 0 <= j < columns for j in term):
-                raise InputError(f"The term {term} does not name columns 0 to {columns - 1}.")
-        if len(set(self.terms)) < self.size:
-            raise InputError("A formula lists one term twice.")
 
     @property
     def size(self) -> int:
@@ -101,6 +96,7 @@ class Formula:
             violation = None if saved["violation"] is None else float(saved["violation"])
             arrays = {name: np.array(saved[name], dtype=np.float64) for name in _ARRAYS}
             terms = tuple(tuple(term) for term in saved["terms"])
+            _check_terms(terms, arrays["centre"].size)
             return cls(terms=terms, classes=saved["classes"], violation=violation, **arrays)
         except KeyError as error:
             raise InputError(f"The saved formula is damaged: it has no {error}.") from None
@@ -222,6 +218,18 @@ def joint_scores(formulas: Sequence[Formula], X: Any) -> np.ndarray:
             scores[rows] = values.T @ coefficients.reshape(-1, len(terms)).T
     scores += intercepts.ravel()
     return scores.reshape(-1, *intercepts.shape)
+
+
+def _check_terms(terms: Sequence[Term], columns: int) -> None:
+    for term in terms:
+        if (
+            not term
+            or not all(type(j) is int and 0 <= j < columns for j in term)
+            or list(term) != sorted(term)
+        ):
+            raise InputError(f"The term {term} is not a sorted list of columns from 0 to {columns - 1}.")
+    if len(set(terms)) < len(terms):
+        raise InputError("One term is listed twice.")
 
 
 def _term_values(

@@ -10,13 +10,15 @@ from secateur.grafting.quadratic import minimise
 _ROWS_PER_TERM = 16
 _LEAST_ROWS = 2000
 _MOST_STEPS = 200
+# Once a step promises less than this share of the objective, the Hessian is updated instead of rebuilt.
+_NEAR = 1e-2
 
 
 def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> Point:
-    """Optimise the point's weights. With `rough`, stop once most of the gain is taken."""
+    """Optimise the point's weights. With `rough`, stop after one full step."""
     terms, lam = problem.terms(point.keys), problem.lam
     gradient = terms.correlate(point.loss.residual)
-    effort, previous, first, stale = 1, np.inf, 0.0, True
+    effort, previous, stale = 1, np.inf, True
     for _ in range(_MOST_STEPS):
         if stale:
             hessian, mean, mass = _hessian(problem, terms, point, effort)
@@ -32,22 +34,17 @@ def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> P
         if settled or (promised <= 1e-15 * objective and effort > 1):
             break
         point, length = problem.descend(point, step, shift, terms.combine(step) + shift, promised)
-        first = first or promised
-        if (rough and promised <= _ROUGH * first and length == 1) or (length == 0 and effort > 16):
+        if (rough and length == 1) or (length == 0 and effort > 16):
             break
         before, gradient = gradient - total * mean, terms.correlate(point.loss.residual)
         near = promised < _NEAR * objective
         slow = near and (length < 1 or promised > 0.5 * previous or promised <= 1e-15 * objective)
-        if slow and stale:
+        if (slow and stale) or length < 0.5:
             effort = min(2 * effort, 1 << 20)
         stale, previous = slow or not near, promised
         if not stale:
             _learn(hessian, step, gradient - point.loss.residual.sum() * mean - before)
     return point
-
-
-_ROUGH = 1.0
-_NEAR = 1e-3
 
 
 def _hessian(
