@@ -1,0 +1,1 @@
+"""Normalised graph Laplacians over rows, as operators."""

@@ -1,0 +1,1 @@
+"""Declaring, training and collecting a pool of models."""

@@ -1,0 +1,1 @@
+"""Metrics and decision rules, shared by every method."""

@@ -1,0 +1,1 @@
+"""Weights for a pool, from its predictions."""

@@ -1,0 +1,1 @@
+"""From a table to arrays, folds and per-fold preprocessing."""
