@@ -24,9 +24,8 @@ def read_arff(text: str) -> Table:
     for number, line in enumerate(lines[start + 1 :], 1):
         if line[0] == "{":
             raise InputError("sparse ARFF is not supported. Save the data as LIBSVM or as dense ARFF.")
-        quote = re.search("['\"]|$", line)
-        quotechar = quote and quote[0] or "'"
-        row = next(csv.reader([line], quotechar=quotechar, escapechar="\\", skipinitialspace=True))
+        quote = '"' if re.match("[^']*\"", line) else "'"
+        row = next(csv.reader([line], quotechar=quote, escapechar="\\", skipinitialspace=True))
         if len(row) != len(names):
             raise InputError(
                 f"row {number:,} has {len(row)} cells for {len(names)} attributes: {line[:80]!r}."

@@ -1,6 +1,7 @@
 """Which spellings name the same category, for features and for labels alike."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -14,11 +15,12 @@ UNSEEN = -1
 
 
 def _key(spelling: str) -> str:
-    """Reduce 1, +1, 01 and 1.0 to one key, and likewise Yes and YES. Long ids never pass through a float."""
-    if number := re.fullmatch(r"\+?(-?)0*(\d+)(?:\.(\d*?)0*|,(\d\d??)??0?)?", spelling):
+    """Reduce 1, +1, 1.0 and True to one key, and likewise Yes and YES. No float rounds a long id."""
+    if number := re.fullmatch(r"\+?(-?)0*(\d+)(?:\.(\d*?)0*|,(\d\d?))?", spelling):
         sign, whole, *decimals = number.groups("")
         return f"{sign}{whole}.{''.join(decimals).rstrip('0')}"
-    return " ".join(spelling.casefold().split())
+    words = " ".join(unicodedata.normalize("NFC", spelling).casefold().split())
+    return {"false": "0.", "true": "1."}.get(words, words)
 
 
 def _is_code(spelling: str) -> bool:

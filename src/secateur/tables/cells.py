@@ -16,13 +16,12 @@ BLANKS = frozenset(
 )
 MISSING_WORDS = frozenset(["na", "n/a", "n.a.", "nan", "nat", "null"])
 NOT_A_VALUE = BLANKS | MISSING_WORDS | {"none", "missing", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
+MOSTLY = 0.8  # From this share of numbers or dates on, the other cells are mistakes and not categories.
 
 _GAP = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
-_NUMBER = (
-    r"^[+-]?((\d+|[1-9]\d{{0,2}}([{1}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}})({0}\d*)?|{0}\d+)([eE][+-]?\d+)?$"
-)
-_WITH_POINT = _NUMBER.format(r"\.", "," + _GAP)
-_WITH_COMMA = _NUMBER.format(",", "." + _GAP)
+_NUMBER = r"^[+-]?((\d+|{grouped})({mark}\d*)?|{mark}\d+)([eE][+-]?\d+)?$"
+_WITH_POINT = _NUMBER.format(mark=r"\.", grouped=rf"[1-9]\d?\d?([,{_GAP}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}")
+_WITH_COMMA = _NUMBER.format(mark=",", grouped=rf"[1-9]\d?\d?([.{_GAP}]\d{{3}})+")
 
 _TIME = r"([T ,]+\d{1,2}:\d\d.*)?$"
 _YEAR_FIRST = r"^\d{4}([-/.]\d\d?[-/.]\d\d?|-(0[1-9]|1[012]))" + _TIME
@@ -43,8 +42,8 @@ class Parsed:
     @property
     def share(self) -> float:
         """The part of the filled cells that could be read."""
-        read = np.count_nonzero(~np.isnan(self.values))
-        return read / max(1, read + np.count_nonzero(self.stray))
+        read = int(np.count_nonzero(~np.isnan(self.values)))
+        return read / max(1, read + int(np.count_nonzero(self.stray)))
 
     def require(self, series: pd.Series, kind: str, advice: str = "") -> np.ndarray:
         """Return the values, or raise an InputError that names the first cell at fault."""
@@ -68,15 +67,17 @@ def locate(series: pd.Series, faulty: np.ndarray) -> str:
     return f"{column} has {str(series.iloc[position])[:60]!r} in row {row:,}"
 
 
-def as_text(series: pd.Series) -> pa.Array:
+def as_text(series: pd.Series) -> pa.ChunkedArray:
     """Return any column as Arrow strings, null where it is missing."""
-    text = pa.array(series if series.dtype == "str" else series.astype("str"), pa.large_string())
-    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+    if series.dtype == object:
+        series = series.map(str, na_action="ignore")  # astype would try to decode bytes.
+    text = pa.array(series.astype("str"), pa.large_string())
+    return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
 
 
-def distinct(text: pa.Array) -> tuple[pa.Array, np.ndarray]:
+def distinct(text: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     """Return the distinct cells, trimmed, and each row's position among them. A missing cell is ''."""
-    coded = text.fill_null("").dictionary_encode()
+    coded = text.fill_null("").combine_chunks().dictionary_encode()
     return pc.utf8_trim_whitespace(coded.dictionary), coded.indices.to_numpy()
 
 
@@ -88,10 +89,10 @@ def _is_void(text: pa.Array) -> np.ndarray:
     return pc.is_in(pc.utf8_lower(text), pa.array(NOT_A_VALUE)).to_numpy(zero_copy_only=False)
 
 
-def _cast(text: pa.Array) -> np.ndarray | None:
+def _cast(text: pa.ChunkedArray) -> np.ndarray | None:
     try:
         text[:50].cast(pa.float64())  # Arrow visits every cell before it reports a failure.
-        return text.cast(pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+        return text.cast(pa.float64()).to_numpy()
     except pa.ArrowInvalid:
         return None
 
@@ -142,7 +143,7 @@ def parse_numbers(series: pd.Series, usual: str | None = None) -> Parsed:
     cells, rows = distinct(text)
     bare = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
     percent = _matches(bare, r"^[^eE]*%$")
-    bare = pc.replace_substring_regex(bare, r"\pZ?\p{Sc}\pZ?|\pZ?%$", "")
+    bare = pc.replace_substring_regex(bare, r"^([(+-]?)\p{Sc}\pZ?|\pZ?[%\p{Sc}]$", r"\1")
     bare = pc.replace_substring_regex(bare, r"^\((.*)\)$", r"-\1")  # Accountants write -5 as (5).
     point, comma, shown = _decimal_evidence(bare)
     mark = _first(hints.get("decimal"), shown, expected)
@@ -211,7 +212,7 @@ def _seconds(series: pd.Series, format: str | None = None) -> np.ndarray:
 
 def numbers(series: pd.Series) -> np.ndarray:
     """Return a column as floats, NaN where it is empty. Text and infinities are an InputError."""
-    return parse_numbers(series).require(series, "number")
+    return parse_numbers(series).require(series, "number").copy()  # Arrow and pandas lend read-only views.
 
 
 def ordering(series: pd.Series) -> np.ndarray:

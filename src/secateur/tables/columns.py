@@ -10,19 +10,27 @@ import pandas as pd
 from secateur.errors import InputError
 from secateur.tables import libsvm
 from secateur.tables.categories import category_codes, count_categories
-from secateur.tables.cells import BLANKS, MISSING_WORDS, locate, numbers, ordering, parse_dates, parse_numbers
+from secateur.tables.cells import (
+    BLANKS,
+    MISSING_WORDS,
+    MOSTLY,
+    locate,
+    numbers,
+    ordering,
+    parse_dates,
+    parse_numbers,
+)
 from secateur.tables.table import Table, find_column, listing, match_column, require_distinct
 
 __all__ = ["Column", "Schema", "find_column", "numbers", "ordering"]
 
 MAX_CATEGORIES = 255
-MOSTLY = 0.8  # From this share of numbers or dates on, the other cells are mistakes and not categories.
 MISSING = BLANKS | MISSING_WORDS
 DATE_PARTS = {
     "days": lambda moments: (moments - pd.Timestamp(0)) / pd.Timedelta(days=1),
     "month": lambda moments: moments.month,
     "day": lambda moments: moments.day,
-    "weekday": lambda moments: moments.dayofweek,
+    "weekday": lambda moments: moments.day_of_week,
     "hour": lambda moments: moments.hour,
 }
 
@@ -121,7 +129,7 @@ class Schema:
             for values in column.encode(frame[name], same_dialect):
                 encoded[:, at] = values
                 at += 1
-        return np.ascontiguousarray(encoded)
+        return encoded
 
     def _frame(self, data: Any) -> pd.DataFrame:
         table = _as_table(data)
@@ -195,7 +203,8 @@ def _varies(values: np.ndarray) -> bool:
 def _infer_column(series: pd.Series, declared: bool, notes: list[str]) -> Column | str:
     """Return the column's type, or the reason to leave it out."""
     name, useless = str(series.name), "constant or empty"
-    if declared or series.dtype == "category":
+    # Booleans are categories so that they match the words true and false in a text file.
+    if declared or series.dtype == "category" or series.dtype.kind == "b":
         return _infer_category(series, notes) or useless
     advice = ", or name the column in the option categorical"
     parsed = parse_numbers(series)

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import reduce
 from itertools import islice
-from typing import IO, Any
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from secateur.errors import InputError
-from secateur.tables.header import HEAD_ROWS, find_header, usual_width
+from secateur.tables.header import HEAD_ROWS, find_header, total_note, usual_width
 from secateur.tables.table import Table
 
 # In order of preference: commas also turn up inside the cells of the others.
@@ -23,7 +24,9 @@ BLOCK_BYTES = 2 << 20  # A row must fit in one block.
 SAMPLE_BYTES = 100_000
 
 
-def read_delimited(open_file: Callable[[], IO[bytes]], separator: str | None, rows: int) -> Iterator[Table]:
+def read_delimited(
+    open_file: Callable[[], pa.NativeFile], separator: str | None, rows: int
+) -> Iterator[Table]:
     """Yield tables of about `rows` rows."""
     with open_file() as stream:
         head = stream.read(BLOCK_BYTES)
@@ -39,19 +42,24 @@ def read_delimited(open_file: Callable[[], IO[bytes]], separator: str | None, ro
     spaced_quotes = any(f'{separator} "' in line for line in lines)
 
     batches: list[pa.RecordBatch] = []
-    with open_file() as stream:
-        stream.read(start)
-        for batch in _batches(stream, names, separator) if head[start:].strip() else []:
-            if sum(map(len, batches)) >= rows:
-                yield _table(batches, separator, spaced_quotes, notes)
-                batches = []
-            if len(batch):
-                batches.append(batch)
-    if batches:
-        last = batches[-1].column(len(names) - 1)[-1].as_py() or ""
-        if last.endswith("\n") and last.count(separator) >= len(names) - 1 and last.count("\n") > 1:
-            raise InputError(f"the quote before {last[:40]!r} is never closed, and swallows the rows below.")
-        yield _table(batches, separator, spaced_quotes, notes)
+    stream = open_file()  # Arrow closes it, once its thread has stopped reading ahead.
+    stream.read(start)
+    for batch in _batches(stream, names, separator) if head[start:].strip() else []:
+        tidy = _tidy(batch, spaced_quotes)
+        if not len(tidy):
+            continue
+        if sum(map(len, batches)) >= rows and len(tidy) > 1:  # A lone row may be the total.
+            yield _table(batches, separator, notes)
+            batches, notes = [], []
+        batches.append(tidy)
+        ending = batch.columns[-1][-1].as_py() or ""
+    if not batches:
+        return
+    if ending.endswith("\n") and ending.count(separator) >= len(names) - 1 and ending.count("\n") > 1:
+        raise InputError(f"the quote before {ending[:40]!r} is never closed, and swallows the rows below.")
+    if note := total_note([column[-1].as_py() or "" for column in batches[-1].columns], records[at + 1 :]):
+        batches[-1], notes = batches[-1][:-1], [*notes, note]
+    yield _table(batches, separator, notes)
 
 
 def _first_lines(text: str) -> list[str]:
@@ -85,7 +93,7 @@ def _fit(lines: list[str], separator: str) -> float:
     return usual_width([record for record in records if len(record) > 1])[1]
 
 
-def _batches(stream: IO[bytes], names: list[str], separator: str) -> Iterator[pa.RecordBatch]:
+def _batches(stream: pa.NativeFile, names: list[str], separator: str) -> Iterator[pa.RecordBatch]:
     ragged = []
 
     def skip_if_blank(row: Any) -> str:
@@ -122,19 +130,23 @@ def _batches(stream: IO[bytes], names: list[str], separator: str) -> Iterator[pa
         raise
 
 
-def _table(batches: list[pa.RecordBatch], separator: str, spaced_quotes: bool, notes: list[str]) -> Table:
-    cells = pa.concat_batches(batches)
-    columns = []
-    for column in cells.columns:
-        column = pc.utf8_trim_whitespace(column)
-        if spaced_quotes:
-            column = pc.replace_substring_regex(column, '^"(.*)"$', r"\1")
-        if pc.min(pc.binary_length(column)).as_py() == 0:
-            column = pc.if_else(pc.equal(column, ""), None, column)
-        columns.append(column)
-    table = pa.table(columns, cells.column_names)
+def _tidy(batch: pa.RecordBatch, spaced_quotes: bool) -> pa.RecordBatch:
+    """Trim the cells, and drop the rows that have none."""
+    columns = batch.columns
+    for at, column in enumerate(columns):
+        # As signed bytes, every kind of space is at most 32. Most columns have none, and need no copy.
+        if np.frombuffer(column.buffers()[2], np.int8).min(initial=127) <= 32:
+            column = pc.utf8_trim_whitespace(column)
+            if spaced_quotes:
+                column = pc.replace_substring_regex(column, '^"(.*)"$', r"\1")
+            columns[at] = pc.if_else(pc.equal(column, ""), None, column)
+    batch = pa.record_batch(columns, schema=batch.schema)
     if all(column.null_count for column in columns):
-        table = table.filter(reduce(pc.or_, map(pc.is_valid, columns)))
-    frame = table.to_pandas(use_threads=False)
+        return batch.filter(reduce(pc.or_, map(pc.is_valid, columns)))
+    return batch
+
+
+def _table(batches: list[pa.RecordBatch], separator: str, notes: list[str]) -> Table:
+    frame = pa.Table.from_batches(batches).to_pandas(use_threads=False)
     frame.attrs["separator"] = separator
     return Table(frame, notes=notes)

@@ -1,4 +1,4 @@
-"""Where a table starts in the first rows of a text file or a sheet."""
+"""Where the data start and end in a text file or a sheet: titles, the header, units and totals."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ def usual_width(rows: Rows) -> tuple[int, int]:
 
 
 def find_header(rows: Rows) -> tuple[int, list[str], list[str]]:
-    """Return the header's position among rows of trimmed cells, the column names, and notes."""
+    """Return the position of the header's last row among rows of trimmed cells, the names, and notes."""
     filled = [sum(map(bool, row)) for row in rows]
     if not any(filled):
         raise InputError("it is empty.")
@@ -36,7 +36,7 @@ def find_header(rows: Rows) -> tuple[int, list[str], list[str]]:
         if filled[later] > filled[at] and _has_number(rows[at]) and not _is_data(rows, later):
             at = later
     above = [before for before in range(at) if filled[before]]
-    if above and filled[above[-1]] > 1 and _is_data(rows, at):
+    while above and filled[above[-1]] > 1 and _is_data(rows, at):
         at = above.pop()  # A header that lacks some names is no title.
 
     names = [" ".join(name.split()) or f"column {place + 1}" for place, name in enumerate(rows[at])]
@@ -48,7 +48,22 @@ def find_header(rows: Rows) -> tuple[int, list[str], list[str]]:
     if 2 * decimals >= len(names):
         notes.append(f"The column names look like data ({listing(names, 3)}). Is the header line missing?")
     require_distinct(names)
+    below = rows[at + 1] if at + 2 < len(rows) else []
+    if any(below) and all(re.fullmatch(r"-*|[(\[]\D.*[)\]]", cell) for cell in below):
+        at += 1
+        notes.append(f"Skipped the line of units below the header: {listing(filter(None, below), 3)}.")
     return at, names, notes
+
+
+def total_note(last: Sequence[str], head: Rows) -> str:
+    """Return a note if the last row is a sum of the others, given the first rows of data."""
+    word, *amounts = last
+    if not re.fullmatch(r"(?i)(grand )?totals?:?|sum:?", word) or not any(amounts):
+        return ""
+    # In the first rows, the word is a category like any other.
+    if any(row and row[0] == word for row in head if row != last) or sum(map(any, head)) < 3:
+        return ""
+    return f"Skipped the last row, {word!r}." if all(_has_number([cell]) for cell in amounts if cell) else ""
 
 
 def _has_number(row: Sequence[str]) -> bool:

@@ -7,9 +7,8 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
@@ -19,6 +18,7 @@ from secateur.tables import libsvm
 from secateur.tables.arff import read_arff
 from secateur.tables.cells import as_text, conventions
 from secateur.tables.delimited import read_delimited
+from secateur.tables.formats import FORMATS, named_format, opener, sniffed_format
 from secateur.tables.header import HEAD_ROWS
 from secateur.tables.spreadsheet import read_sheet
 from secateur.tables.table import Table, find_column, listing, match_column, require_distinct
@@ -26,15 +26,6 @@ from secateur.tables.table import Table, find_column, listing, match_column, req
 __all__ = ["FORMATS", "OPTIONS", "Table", "concatenate", "read_batches", "read_table"]
 
 OPTIONS = ("format", "sheet", "separator", "decimal", "day_first", "categorical")
-FORMATS = {
-    "csv": (".csv",),
-    "tsv": (".tsv", ".tab"),
-    "parquet": (".parquet", ".pq"),
-    "xlsx": (".xlsx", ".xlsm", ".xls", ".ods"),
-    "libsvm": (".libsvm", ".svm", ".svmlight"),
-    "arff": (".arff",),
-}
-CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 DAMAGE = (OSError, EOFError, ValueError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
@@ -47,7 +38,7 @@ def read_table(path: str | Path, **options: Any) -> Table:
     for name in first.frame.select_dtypes("category"):
         frame[name] = frame[name].astype("category")  # Lost if the batches' categories differ.
     frame.attrs = first.frame.attrs
-    return Table(frame, notes=first.notes)
+    return Table(frame, notes=[note for table in (first, *rest) for note in table.notes])
 
 
 def read_batches(
@@ -86,7 +77,7 @@ def read_batches(
                 declared += hints.get("categorical", [])
                 hints.update(decimal=decimal, day_first=day_first, categorical=declared)
             frame.attrs = {**hints, "offset": offset}
-            yield Table(frame, table.sparse, [] if offset else table.notes)
+            yield Table(frame, table.sparse, table.notes)
             offset += len(frame)
     except InputError as error:
         raise InputError(f"Cannot read {path}: {error}") from error
@@ -98,65 +89,34 @@ def read_batches(
     except (*DAMAGE, pa.ArrowException) as error:
         raise InputError(f"Cannot read {path}, which may be damaged or in another format: {error}") from error
     if not offset:
-        raise InputError(f"{path} has no rows of data below a header.")
+        raise InputError(f"{path} has no rows of data.")
 
 
 def _read(
     path: Path, format: str | None, sheet: str | None, separator: str | None, rows: int
 ) -> Iterator[Table]:
-    format = format or _format(path)
-    if sheet is not None and format != "xlsx":
-        raise InputError(f"the option sheet is for workbooks, and this is {format}.")
-    if format in ("csv", "tsv"):
-        yield from read_delimited(partial(_open, path), separator, rows)
-        return
-    with _open(path) as stream:
-        if format == "parquet":
-            yield from _read_parquet(stream if stream.seekable() else io.BytesIO(stream.read()), rows)
-        elif format == "xlsx":
-            yield read_sheet(io.BytesIO(stream.read()), sheet)
-        elif format == "arff":
-            yield read_arff(stream.read().decode("utf-8-sig"))
-        else:
-            yield libsvm.read_libsvm(stream.read())
+    format = format or named_format(path)
+    with opener(path) as open_file:
+        format = format or sniffed_format(open_file().read(10_000))
+        if sheet is not None and format != "xlsx":
+            raise InputError(f"the option sheet is for workbooks, and this is {format}.")
+        if format in ("csv", "tsv"):
+            yield from read_delimited(open_file, separator, rows)
+            return
+        with open_file() as stream:
+            if format == "parquet":
+                yield from _read_parquet(
+                    stream if stream.seekable() else pa.BufferReader(stream.read()), rows
+                )
+            elif format == "xlsx":
+                yield read_sheet(io.BytesIO(stream.read()), sheet)
+            elif format == "arff":
+                yield read_arff(stream.read().decode("utf-8-sig"))
+            else:
+                yield libsvm.read_libsvm(stream.read())
 
 
-def _open(path: Path) -> IO[bytes]:
-    suffix = path.suffix.lower()
-    if suffix == ".xz":
-        return lzma.open(path)
-    if suffix == ".zip":
-        with zipfile.ZipFile(path) as archive:
-            names = [name for name in archive.namelist() if not re.search(r"/$|(^|/)(\.|__MACOSX)", name)]
-            if len(names) != 1:
-                raise InputError(f"the archive must hold one file, not {len(names)}. {listing(names)}")
-            try:
-                return archive.open(names[0])
-            except RuntimeError as error:  # A password, or a compression method that Python lacks.
-                raise InputError(f"unpack it first ({error}).") from error
-    return pa.input_stream(str(path), compression=CODECS.get(suffix))
-
-
-def _format(path: Path) -> str:
-    """Tell the format from the name, or else from the first bytes."""
-    endings = [suffix.lower() for suffix in path.suffixes if suffix.lower() not in (*CODECS, ".xz", ".zip")]
-    for format, suffixes in FORMATS.items():
-        if endings and endings[-1] in suffixes:
-            return format
-    if endings and endings[-1] in (".json", ".jsonl", ".xml", ".html", ".npy", ".npz", ".pkl", ".feather"):
-        raise InputError(f"the formats that can be read are {', '.join(FORMATS)}.")
-    with _open(path) as stream:
-        head = stream.read(10_000)
-    signs = {
-        "parquet": rb"\APAR1",
-        "xlsx": rb"\APK\x03\x04",
-        "arff": rb"(?im)^@(relation|attribute)\s",
-        "libsvm": rb"(?m)^[ \t]*[+-]?[\d.]+([ \t]+qid:\d+)?[ \t]+\d+:[+-]?[\d.eE+-]+( |\t\d+:|\r?$)",
-    }
-    return next((format for format, sign in signs.items() if re.search(sign, head)), "csv")
-
-
-def _read_parquet(stream: IO[bytes], rows: int) -> Iterator[Table]:
+def _read_parquet(stream: pa.NativeFile, rows: int) -> Iterator[Table]:
     from pyarrow import parquet
 
     def keep_whole(kind: pa.DataType) -> Any:
@@ -174,8 +134,11 @@ def _read_parquet(stream: IO[bytes], rows: int) -> Iterator[Table]:
 
 def _sample(frame: pd.DataFrame) -> pa.Array:
     """Return the text cells at the top left, which are the same for any batch size."""
-    columns = [as_text(column) for _, column in frame.iloc[:HEAD_ROWS, :100].items() if column.dtype == "str"]
-    return pa.concat_arrays(columns) if columns else pa.array([], pa.string())
+    corner = frame.iloc[:HEAD_ROWS, :100]
+    chunks = [
+        chunk for _, column in corner.items() if column.dtype == "str" for chunk in as_text(column).chunks
+    ]
+    return pa.chunked_array(chunks, pa.large_string()).combine_chunks()
 
 
 def concatenate(tables: Sequence[Table]) -> Table:

@@ -7,7 +7,7 @@ from typing import IO, Any
 import pandas as pd
 
 from secateur.errors import InputError, nearest
-from secateur.tables.header import HEAD_ROWS, find_header
+from secateur.tables.header import HEAD_ROWS, find_header, total_note
 from secateur.tables.table import Table, listing, match_column
 
 
@@ -25,11 +25,16 @@ def read_sheet(stream: IO[bytes], sheet: str | None) -> Table:
     others = [other for other in book.sheet_names if other != name]
     choice = f" The option sheet selects another: {listing(others)}." if others else ""
     rows = [row for row in ([_tidy(cell) for cell in row] for row in cells) if row.count(None) < len(row)]
-    if len(rows) < 2:
-        raise InputError(f"sheet {name!r} has no rows of data.{choice}")
+    # A single column ahead of other sheets is a cover page.
+    if len(rows) < 2 or (len(rows[0]) == 1 and others and sheet is None):
+        raise InputError(f"sheet {name!r} holds no table.{choice}")
 
-    head = [["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+    *head, last = (
+        ["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS] + rows[-1:]
+    )
     at, names, notes = find_header(head)
+    if note := total_note(last, head[at + 1 :]):
+        rows, notes = rows[:-1], [*notes, note]
     columns = map(_column, zip(*rows[at + 1 :], strict=True))
     frame = pd.DataFrame(dict(zip(names, columns, strict=False)))
     return Table(frame, notes=[f"Read sheet {name!r}.{choice}", *notes])

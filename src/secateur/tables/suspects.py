@@ -38,7 +38,7 @@ def suspects(table: Any, schema: Schema, y: np.ndarray, *, matrix: Any = None) -
 def _identifies(column: Column, values: np.ndarray, step: int) -> bool:
     if column.kind == "category":
         unseen = np.count_nonzero(values < 0)
-        return len(column.levels) + unseen >= 0.95 * len(values)
+        return bool(len(column.levels) + unseen >= 0.95 * len(values))
     if column.kind == "date" or (values != values.round()).any():
         return False
     if len(np.unique(values)) < 0.99 * len(values):

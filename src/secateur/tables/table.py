@@ -1,5 +1,6 @@
 """A table as it was read, and its columns' names."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -45,7 +46,7 @@ def match_column(name: object, columns: Sequence[Any]) -> Any:
 
 
 def _loose(name: object) -> str:
-    return "".join(str(name).casefold().replace("_", " ").split())
+    return "".join(unicodedata.normalize("NFC", str(name)).casefold().replace("_", " ").split())
 
 
 def listing(names: Iterable[object], limit: int = 8) -> str:

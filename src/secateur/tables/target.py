@@ -9,7 +9,7 @@ import pandas as pd
 
 from secateur.errors import InputError, require_choice
 from secateur.tables.categories import UNSEEN, category_codes, count_categories
-from secateur.tables.cells import BLANKS, MISSING_WORDS, NOT_A_VALUE, as_text, locate, parse_numbers
+from secateur.tables.cells import BLANKS, MISSING_WORDS, MOSTLY, NOT_A_VALUE, as_text, locate, parse_numbers
 from secateur.tables.table import listing
 
 TASKS = ("binary", "multiclass", "regression")
@@ -29,7 +29,7 @@ class Target:
 
     @classmethod
     def infer(cls, series: Any, task: str | None = None) -> Self:
-        """Two values are binary. Text, or up to 20 recurring whole numbers, is multiclass. Else regression."""
+        """Two values are binary. Text or a few recurring whole numbers are multiclass. Else regression."""
         require_choice("task", task, [None, *TASKS])
         series = _as_series(series)
         name = str(series.name)
@@ -40,7 +40,7 @@ class Target:
             raise InputError(f"The target {name!r} is empty in every row.")
         few = len(values) <= min(INTEGER_CLASSES, len(known) / 2) and (values == values.round()).all()
         declared = series.dtype == "category" or name in series.attrs.get("categorical", [])
-        quantity = parsed.share >= 0.8 and len(values) > 2 and not few and not declared
+        quantity = parsed.share >= MOSTLY and len(values) > 2 and not few and not declared
         if task == "regression" or (task is None and quantity):
             parsed.require(series, "number", ", or set the option task to multiclass")
             if len(values) == 1:
@@ -48,12 +48,12 @@ class Target:
             return cls(name, "regression", decimal=parsed.convention)
 
         numeric = not parsed.stray.any()
-        labels, notes = _labels(series, task, numeric)
+        labels, notes = _labels(series, task, numeric, declared)
         if task == "binary" and len(labels) > 2:
             raise InputError(
                 f"The task is binary, but {name!r} has {len(labels)} classes: {listing(labels)}."
             )
-        if parsed.share >= 0.8 and not numeric and task is None and not declared:
+        if parsed.share >= MOSTLY and not numeric and task is None and not declared:
             raise InputError(
                 f"{locate(series, parsed.stray)}, among labels that are numbers. Correct or empty such "
                 "cells, or set the option task to multiclass."
@@ -67,7 +67,7 @@ class Target:
         """Return class codes, or the values for regression, with NaN for unlabelled rows."""
         series = _as_series(series)
         if self.task == "regression":
-            return parse_numbers(series, self.decimal).require(series, "number")
+            return parse_numbers(series, self.decimal).require(series, "number").copy()
         codes = category_codes(series, [str(label).strip() for label in self.classes], NOT_A_VALUE)
         if (unseen := codes == UNSEEN).any():
             raise InputError(
@@ -108,17 +108,20 @@ def _as_series(labels: Any) -> pd.Series:
     return series.rename("target") if series.name is None else series
 
 
-def _labels(series: pd.Series, task: str | None, numeric: bool) -> tuple[list[str], list[str]]:
+def _labels(
+    series: pd.Series, task: str | None, numeric: bool, declared: bool
+) -> tuple[list[str], list[str]]:
     """Return the classes as text in alphabetical order, and notes."""
     name = series.name
     counts, notes = count_categories(series, BLANKS)
     doubtful = [label for label in counts if label.lower() in (NOT_A_VALUE if numeric else MISSING_WORDS)]
     others = len(counts) - len(doubtful)
-    if doubtful and task != "multiclass" and (numeric or others == 2):
+    # Beside numbers or a yes and a no, NA is a gap. Beside EU, US and JP it may well be a place.
+    if doubtful and not declared and (others >= 2 if numeric else others == 2):
         rows = sum(counts.pop(label) for label in doubtful)
         notes.append(
-            f"{rows:,} rows with {listing(doubtful)} in {name!r} count as unlabelled. "
-            "If that is a class, set the option task to multiclass."
+            f"The rows with {listing(doubtful)} in {name!r} ({rows:,}) count as unlabelled. "
+            f"If that is a class, name {name!r} in the option categorical."
         )
     elif doubtful:
         notes.append(
@@ -128,10 +131,12 @@ def _labels(series: pd.Series, task: str | None, numeric: bool) -> tuple[list[st
     labels = sorted(counts, key=lambda label: (label.casefold(), label))
     if len(labels) < 2:
         raise InputError(f"The target {name!r} has only one class, {listing(labels)}: nothing to learn.")
-    if len(labels) > MAX_CLASSES or (len(labels) > 2 and len(labels) > 0.9 * counts.total()):
+    rare = len(labels) > max(0.9 * counts.total(), INTEGER_CLASSES if task else 2)
+    if rare or len(labels) > MAX_CLASSES:
         raise InputError(
             f"The target {name!r} has {len(labels):,} different values in {counts.total():,} rows, such as "
-            f"{listing(labels, 3)}. Classes must recur, and the limit is {MAX_CLASSES:,}. Is it the right column?"
+            f"{listing(labels, 3)}. Is it the right column? Classes must recur, and number at most "
+            f"{MAX_CLASSES:,}."
         )
     return labels, notes
 

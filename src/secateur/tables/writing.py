@@ -37,7 +37,7 @@ def write_csv(rows: Any, destination: str | Path | IO[Any], header: bool = True)
 
 def _write(frame: pd.DataFrame, stream: IO[Any]) -> None:
     """Join cells with Arrow's kernels, since its own writer quotes all text or none."""
-    columns = [_cells(column) for _, column in frame.items()]
+    columns = [_cells(column).combine_chunks() for _, column in frame.items()]
     # A lone empty cell is quoted, or its row would read as a blank line.
     gap = '""' if len(columns) == 1 else ""
     comma, newline = (pa.scalar(mark, pa.large_string()) for mark in ",\n")
@@ -52,9 +52,9 @@ def _write(frame: pd.DataFrame, stream: IO[Any]) -> None:
         stream.write(text.as_buffer().to_pybytes() + b"\n")
 
 
-def _cells(column: pd.Series) -> pa.Array:
+def _cells(column: pd.Series) -> pa.ChunkedArray:
     if column.dtype.kind in "iuf":
-        return pa.array(column).cast(pa.large_string())
+        return pa.table({"": column})[0].cast(pa.large_string())
     text = as_text(column)
     runs = pc.and_not(pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, HARMLESS))
     if pc.any(runs).as_py():
