@@ -9,6 +9,8 @@ from secateur.grafting.formula import Formula, average, joint_scores, link
 from secateur.grafting.settings import require_count
 from secateur.grafting.tuning import Score, checked, squared_error
 
+PAPER_COUNTS = (1, 5, 10, 15, 20, 30, 40)
+
 
 def rank_bags(
     bags: Sequence[Formula], X_tune: Any, y_tune: Any, score: Score | None = None, tune_weight: Any = None

@@ -44,7 +44,9 @@ def batch(problem: Problem, point: Point, settings: Settings) -> tuple[Point, fl
         )
         excess = float(sizes.max(initial=0)) - lam
         passing = int(np.count_nonzero(sizes > lam))
-        finished = excess <= 0.1 * tol**0.5 * lam or gain <= tol or size >= room
+        # A slight excess may remain once admitting such candidates has stopped paying.
+        slack = (30 if gain <= tol else 0.1) * tol**0.5 * lam
+        finished = excess <= slack or gain <= 1e-14 or size >= room
         if (settled and finished) or rounds == _MOST_ROUNDS:
             break
         rough = size < room and passing > 0.05 * size and gain > 1e-3
