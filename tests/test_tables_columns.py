@@ -126,8 +126,8 @@ def test_times_and_zones():
 
 
 def test_dates_with_gaps_and_mistakes():
-    frame = pd.DataFrame({"day": ["1970-01-02", None, "1970-01-04"]})
-    assert_array_equal(Schema.infer(frame).matrix(frame)[:, 0], [1, nan, 3])
+    frame = pd.DataFrame({"day": ["1970-01-02", None, "9999-12-31"]})
+    assert_array_equal(Schema.infer(frame).matrix(frame)[:, 0], [1, nan, 2_932_896])
     with pytest.raises(InputError, match="row 2, but every row needs"):
         ordering(frame["day"])
     with pytest.raises(InputError, match="'2024-02-30' in row 5, which is not a date"):

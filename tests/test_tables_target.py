@@ -61,6 +61,7 @@ def test_empty_cells_are_unlabelled_rows():
     assert_array_equal(target.encode(series), [1, nan, 0, nan, nan, nan])
     assert "'NA' in 'y' (1) count as unlabelled" in target.notes[0]
     assert target.describe() == "Predicting 'y' as binary: 'yes' (positive) against 'no'."
+    assert Target.infer(pd.Series(pd.Categorical([1, 2, None]))).classes == [1, 2]
     amounts = pd.Series(["1,5", "NA", "2,25", "7"])
     assert_array_equal(Target.infer(amounts).encode(amounts), [1.5, nan, 2.25, 7])
 

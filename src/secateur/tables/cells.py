@@ -69,8 +69,9 @@ def locate(series: pd.Series, faulty: np.ndarray) -> str:
 
 def as_text(series: pd.Series) -> pa.ChunkedArray:
     """Return any column as Arrow strings, null where it is missing."""
-    if series.dtype == object:
-        series = series.map(str, na_action="ignore")  # astype would try to decode bytes.
+    # astype alone would decode bytes, and spell the category 1 as 1.0 in a column with gaps.
+    if series.dtype in (object, "category"):
+        series = series.astype(object).map(str, na_action="ignore")
     text = pa.array(series.astype("str"), pa.large_string())
     return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
 

@@ -27,7 +27,7 @@ __all__ = ["Column", "Schema", "find_column", "numbers", "ordering"]
 MAX_CATEGORIES = 255
 MISSING = BLANKS | MISSING_WORDS
 DATE_PARTS = {
-    "days": lambda moments: (moments - pd.Timestamp(0)) / pd.Timedelta(days=1),
+    "days": lambda moments: (moments.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D"),
     "month": lambda moments: moments.month,
     "day": lambda moments: moments.day,
     "weekday": lambda moments: moments.day_of_week,

@@ -25,11 +25,11 @@ def suspects(table: Any, schema: Schema, y: np.ndarray, *, matrix: Any = None) -
         if _copies(column, values[known], y[known]):
             notes[column.name] = (
                 f"Column {column.name!r} looks like a copy of the target. If it is not known at the time "
-                "of prediction, leave it out, or the scores will be too good."
+                "of prediction, name it in the option id, or the scores will be too good."
             )
         elif _identifies(column, values, step):
             notes[column.name] = (
-                f"Column {column.name!r} looks like an id. If it is one, name it as an id column to keep "
+                f"Column {column.name!r} looks like an id. If it is one, name it in the option id to keep "
                 "it out of training."
             )
     return list(notes.values())
