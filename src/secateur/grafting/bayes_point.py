@@ -25,7 +25,7 @@ def fit_bayes_point(
     classes: int,
     sample_weight: Any = None,
     machines: int = 100,
-    share: float = 0.35,
+    share: float = 0.1,
     epochs: int | None = None,
     seed: int = 0,
 ) -> Formula:

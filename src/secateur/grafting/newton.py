@@ -60,9 +60,10 @@ def _hessian(
     mean, squares = gram[0, 1:].copy(), gram.diagonal()[1:] * mass
     hessian = gram[1:, 1:] - np.outer(mean, mean)
     hessian *= mass
-    # Damping covers rounding. A term that the sample missed takes its curvature from all the rows.
-    damping = (2e-6 if single else 1e-13) * squares
+    # Damping keeps rounding from steering dependent terms, and is lifted when progress is slow.
+    damping = (2e-6 if single else 1e-7 if effort < 4 else 1e-13) * squares
     if not squares.all():
+        # A term that the sample missed takes its curvature from all the rows.
         damping += np.where(squares == 0, terms.moments(point.loss.curvature)[1] + 1e-100, 0)
     hessian.flat[:: count + 1] = np.abs(hessian.diagonal()) + damping
     return hessian, mean, mass

@@ -81,7 +81,8 @@ def _suits_sparse(X: Any) -> bool:
 
 
 def _transposed(X: Any, rows: np.ndarray) -> np.ndarray:
-    Z = np.empty((X.shape[1], len(rows)))
+    # Only a large single-precision table stays so: there, doubling its size would cost the most.
+    Z = np.empty((X.shape[1], len(rows)), X.dtype if X.shape[1] * len(rows) >= 1 << 24 else np.float64)
     step = max((1 << (20 if is_sparse(X) else 15)) // X.shape[1], 64)
     for start in range(0, len(rows), step):
         block = X[rows[start : start + step]]

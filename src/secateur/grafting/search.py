@@ -1,6 +1,7 @@
 """Grafting itself: test candidates against the gradient, let some join, re-optimise."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,6 +21,7 @@ SOLVERS: dict[str, Callable[[Problem, Point, float, bool], Point]] = {
 TERM_LIMIT = 5000
 _LEAST_JOINING = 64
 _MOST_ROUNDS = 200
+_STAGE = 0.05
 
 
 class TooManyTerms(InputError):
@@ -33,7 +35,7 @@ def batch(problem: Problem, point: Point, settings: Settings) -> tuple[Point, fl
     """
     solve, lam, tol = SOLVERS[settings.solver], problem.lam, settings.tol
     room = 2 * settings.max_terms if settings.max_terms else np.inf
-    settled, gain = False, np.inf
+    settled, gain, stage = False, np.inf, np.inf
     for rounds in range(_MOST_ROUNDS + 1):
         point = point.pruned()
         size = _checked_size(point)
@@ -49,10 +51,13 @@ def batch(problem: Problem, point: Point, settings: Settings) -> tuple[Point, fl
         finished = excess <= slack or gain <= 1e-14 or size >= room
         if (settled and finished) or rounds == _MOST_ROUNDS:
             break
-        rough = size < room and passing > 0.05 * size and gain > 1e-3
-        before = problem.objective(point)
-        point = solve(problem, point.joined(keys) if size < room else point, tol, rough)
-        settled, gain = not rough, 1 - problem.objective(point) / before
+        # Far from the optimum nearly everything passes, so a larger lam keeps the first rounds sparse.
+        stage = max(lam, min(stage / 2, _STAGE * float(sizes.max(initial=0)))) if size < room else lam
+        eased = replace(problem, lam=stage)
+        rough = stage > lam or (size < room and passing > 0.05 * size and gain > 1e-3)
+        before = eased.objective(point)
+        point = solve(eased, point.joined(keys[sizes > 0.9 * stage]) if size < room else point, tol, rough)
+        settled, gain = not rough, 1 - eased.objective(point) / before
     gradient = problem.terms(point.keys).correlate(point.loss.residual)
     return point, max(problem.violation(point, gradient), excess)
 
