@@ -54,6 +54,14 @@ def test_a_row_bag_of_sparse_columns_sees_its_share_of_rows():
     assert 10 <= len(seen) <= 20 and np.bincount(y[seen]).max() == 10
 
 
+def test_a_bag_without_the_signal_does_not_fill_up_with_noise():
+    X = np.random.default_rng(0).normal(size=(2000, 100))
+    y = X[:, :10].sum(axis=1)
+    start = fit_formula(X, y, 0, 1e-3)
+    (bag,) = fit_bags(X, y, 0, 1e-3, None, "features", 0.5, [0], start=start)
+    assert start.size < 20 and bag.size < 600
+
+
 def test_removal_keeps_rare_classes_and_whole_groups():
     labels, groups = np.r_[np.zeros(100), 1], np.arange(101) // 2
     kept = Strata.of(labels, groups).keep(0.9, np.random.default_rng(0))

@@ -240,6 +240,13 @@ def test_the_path_stops_early_at_a_good_lam(mode):
     np.testing.assert_allclose(formula.predict(X), direct.predict(X), atol=1e-3)
 
 
+def test_heavy_tails_do_not_end_the_path_before_it_learns():
+    X = np.random.default_rng(0).standard_cauchy((4000, 20))
+    y = np.tanh(X[:, :6]).sum(axis=1) > 0
+    _, formula = choose_lam(X[:3000], y[:3000], X[3000:], y[3000:], 2)
+    assert np.mean(formula.predict(X[3000:]).argmax(axis=1) != y[3000:]) < 0.35
+
+
 def test_a_flat_score_does_not_end_the_path():
     X, y, _ = sample(0, rows=600)
     data = (X[:400], y[:400], X[400:], y[400:], 2)

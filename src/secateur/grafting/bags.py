@@ -17,6 +17,7 @@ from secateur.grafting.task import Task, prepare
 # The bags differ from each other by far more than this share of the objective.
 BAG_TOL = 1e-4
 _SKETCH_ROWS = 4000
+_LEAST_ROOM = 500
 
 
 def fit_bags(
@@ -37,7 +38,8 @@ def fit_bags(
 
     What bag b removes depends only on (seed, remove, rate, b), and its formula does not depend on the
     other bags or on the number of threads. All bags share one scaling, so they can be averaged.
-    `start`, usually the fit on all rows, gives that scaling, and in batch mode a warm start.
+    `start`, usually the fit on all rows, gives that scaling, and in batch mode a warm start. A bag
+    then stops growing at a quarter more terms per output than `start` has, or 500 if that is more.
     Rows are removed class by class; those with the same value in `groups`, (rows,), go together.
     """
     require_choice("remove", remove, REMOVALS)
@@ -50,6 +52,12 @@ def fit_bags(
     settings = settings or Settings()
     if settings.mode == "batch":
         settings = replace(settings, tol=max(settings.tol, BAG_TOL))
+    # A bag that lost a vital feature sees much more noise, and would spend thousands of terms on it.
+    room = (
+        np.inf
+        if start is None
+        else max(1.25 * np.count_nonzero(start.coefficients, axis=1).max(), _LEAST_ROOM)
+    )
     # BLAS splits its sums by thread, which would change the last digits.
     with threadpool_limits(1, user_api="blas"):
         task = prepare(X, y, classes, settings, sample_weight, start)
@@ -70,15 +78,15 @@ def fit_bags(
             else:
                 salt = int(random.integers(1 << 63))
                 reduced = replace(task, candidates=replace(task.candidates, dropped=rate, salt=salt))
-            formulas.append(fit_task(reduced, lam, _warm_start(reduced, lam, start, remove)))
+            formulas.append(fit_task(reduced, lam, _warm_start(reduced, lam, start, remove, room), room))
     return formulas
 
 
-def _warm_start(task: Task, lam: float, start: Formula | None, remove: str) -> Formula | None:
+def _warm_start(task: Task, lam: float, start: Formula | None, remove: str, room: float) -> Formula | None:
     if task.settings.mode == "online":
         return None
     if remove == "rows" or len(task.y) < 8 * _SKETCH_ROWS:
         return start
     # What is left of `start` is far from this bag's optimum, and a few rows cover that distance cheaply.
     rows = np.sort(np.random.default_rng(0).choice(len(task.y), len(task.y) // 8, replace=False))
-    return fit_task(replace(task.take(rows), settings=replace(task.settings, tol=0.03)), lam, start)
+    return fit_task(replace(task.take(rows), settings=replace(task.settings, tol=0.03)), lam, start, room)

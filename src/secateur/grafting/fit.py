@@ -31,22 +31,23 @@ def fit_formula(
     return fit_task(task, lam, start)
 
 
-def fit_task(task: Task, lam: float, start: Formula | None = None) -> Formula:
-    """Fit each output against the rest, and gather their terms in one formula."""
+def fit_task(task: Task, lam: float, start: Formula | None = None, room: float = np.inf) -> Formula:
+    """Fit each output against the rest, and gather them in one formula. Growth stops at `room` terms each."""
     require_positive("lam", lam)
     settings, points, violations = task.settings, [], []
+    if settings.max_terms:
+        # Batch mode grows past the cap, which leaves the trimming a choice.
+        room = min(room, settings.max_terms * (2 if settings.mode == "batch" else 1))
     for output in range(output_count(task.classes)):
         problem = task.problem(output, float(lam))
         if np.ptp(problem.loss.y) == 0:
             point, violation = problem.origin(), 0.0
         elif settings.mode == "batch":
-            point, violation = batch(problem, _resume(problem, start, output), settings)
+            point, violation = batch(problem, _resume(problem, start, output), settings, room)
         else:
-            point, violation = _resume(problem, start, output), 0.0
-            if start is not None:
-                point = SOLVERS[settings.solver](problem, point, settings.tol * 1e-3, False).pruned()
-                problem = replace(problem, candidates=replace(task.candidates, seen=len(start.centre)))
-            point = online(problem, point, settings)
+            unseen = replace(task.candidates, seen=0 if start is None else len(start.centre))
+            point = _resume(problem, start, output)
+            point, violation = online(replace(problem, candidates=unseen), point, settings, room), 0.0
         points.append((point.keys, point.weights, point.intercept))
         violations.append(violation)
     formula = gather(task, points)

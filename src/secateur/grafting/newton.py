@@ -30,7 +30,7 @@ def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> P
         promised = -(float(gradient @ step) + total * shift + penalty)
         objective = problem.objective(point)
         # A poor Hessian can promise too little, so the gradient must be nearly right as well.
-        settled = promised <= tol * objective and problem.violation(point, gradient) <= 30 * tol**0.5 * lam
+        settled = promised <= tol * objective and problem.violation(point, gradient) <= problem.allowance(tol)
         if settled or (promised <= 1e-15 * objective and effort > 1):
             break
         point, length = problem.descend(point, step, shift, terms.combine(step) + shift, promised)
@@ -39,7 +39,7 @@ def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> P
         before, gradient = gradient - total * mean, terms.correlate(point.loss.residual)
         near = promised < _NEAR * objective
         slow = near and (length < 1 or promised > 0.5 * previous or promised <= 1e-15 * objective)
-        if (slow and stale) or length < 0.5:
+        if (slow and stale) or (length < 0.5 and _rows_wanted(point, effort) < problem.columns.rows):
             effort = min(2 * effort, 1 << 20)
         stale, previous = slow or not near, promised
         if not stale:
@@ -47,13 +47,16 @@ def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> P
     return point
 
 
+def _rows_wanted(point: Point, effort: int) -> int:
+    return effort * max(_ROWS_PER_TERM * len(point.keys), _LEAST_ROWS)
+
+
 def _hessian(
     problem: Problem, terms: Terms, point: Point, effort: int
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Return the Hessian of the centred terms, their curvature-weighted means, and the total curvature."""
     count = len(point.keys)
-    wanted = effort * max(_ROWS_PER_TERM * count, _LEAST_ROWS)
-    rows, weights = _sample(point.loss.curvature, problem.reach, wanted)
+    rows, weights = _sample(point.loss.curvature, problem.reach, _rows_wanted(point, effort))
     single = problem.single and effort < 4 and len(rows) * count**2 > 1e7
     mass = float(weights.sum())
     gram = terms.gram(rows, weights / mass, np.float32 if single else np.float64)

@@ -19,7 +19,7 @@ _RATIO = 0.5
 _STEPS = 20
 # A step counts as progress when it takes this share off the best score so far.
 _PROGRESS = 2e-3
-# Terms in one output beyond which the path ends, unless max_terms says otherwise.
+# Terms beyond which the path ends, unless max_terms says otherwise.
 PATH_TERMS = 1000
 
 
@@ -49,14 +49,17 @@ def choose_lam(
     if X_tune.shape[0] == 0:
         raise InputError("Choosing lam needs at least one tuning row.")
     smooth = squared_error(y_tune, X_tune.shape[0], classes, tune_weight)
-    tried, best, idle = [], np.full(2, np.inf), 0
+    tried, best, idle, learning = [], np.full(2, np.inf), 0, False
     for lam, formula in _path(task, _grid(task) if lams is None else _descending(lams)):
         predictions = formula.predict(X_tune)
         values = np.array([checked(score or smooth, predictions), checked(smooth, predictions)])
         tried.append((tuple(values), lam, formula))
-        # The first few terms may be no help, as when a heavy tail gives a useless product the lead.
-        young = formula.size < min(10, task.columns.count)
-        idle = 0 if young or (values + _PROGRESS * np.abs(values) < best).any() else idle + 1
+        progress = (values + _PROGRESS * np.abs(values) < best).any()
+        learning = learning or (progress and len(tried) > 1)
+        # The first terms may be no help, as when heavy tails give useless products the lead.
+        idle = (
+            0 if progress or formula.size < (min(10, task.columns.count) if learning else 100) else idle + 1
+        )
         best = np.minimum(best, values)
         if idle >= patience:
             break
@@ -82,7 +85,7 @@ def _path(task: Task, lams: Sequence[float]) -> Iterator[tuple[float, Formula]]:
                 raise
             return
         yield lam, formula
-        if not settings.max_terms and np.count_nonzero(formula.coefficients, axis=1).max() > PATH_TERMS:
+        if not settings.max_terms and formula.size > PATH_TERMS:
             return
 
 

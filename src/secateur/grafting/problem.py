@@ -68,6 +68,10 @@ class Problem:
         worst = np.abs(self.slopes(point.weights, gradient)).max(initial=0)
         return float(max(worst, abs(point.loss.residual.sum())))
 
+    def allowance(self, tol: float) -> float:
+        """The violation that goes with a tolerance: 1% of lam at 1e-7."""
+        return 500 * tol ** (2 / 3) * self.lam
+
     def descend(
         self, point: Point, step: np.ndarray, shift: float, change: np.ndarray, promised: float
     ) -> tuple[Point, float]:

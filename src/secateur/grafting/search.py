@@ -28,18 +28,18 @@ class TooManyTerms(InputError):
     """The optimum at this lam is not sparse enough to reach."""
 
 
-def batch(problem: Problem, point: Point, settings: Settings) -> tuple[Point, float]:
+def batch(problem: Problem, point: Point, settings: Settings, room: float) -> tuple[Point, float]:
     """Repeat until no candidate passes. Return the point and its KKT violation over all candidates.
 
-    With `max_terms`, growth stops at twice that many terms, which leaves a choice for the trimming.
+    Once there are `room` terms, no more join.
     """
     solve, lam, tol = SOLVERS[settings.solver], problem.lam, settings.tol
-    room = 2 * settings.max_terms if settings.max_terms else np.inf
-    settled, gain, stage = False, np.inf, np.inf
+    settled, full, gain, stage = False, False, np.inf, np.inf
     for rounds in range(_MOST_ROUNDS + 1):
         point = point.pruned()
         size = _checked_size(point)
-        count = max(size // 2, _LEAST_JOINING)
+        full = full or size >= room
+        count = int(max(min(size // 2, room - size), _LEAST_JOINING))
         # Candidates just short of passing join too: the next step tends to push some of them over.
         keys, sizes = problem.candidates.steepest(
             problem.columns, point.loss.residual, 0.9 * lam, count, point.keys
@@ -47,28 +47,29 @@ def batch(problem: Problem, point: Point, settings: Settings) -> tuple[Point, fl
         excess = float(sizes.max(initial=0)) - lam
         passing = int(np.count_nonzero(sizes > lam))
         # A slight excess may remain once admitting such candidates has stopped paying.
-        slack = (30 if gain <= tol else 0.1) * tol**0.5 * lam
-        finished = excess <= slack or gain <= 1e-14 or size >= room
+        slack = problem.allowance(tol) / (1 if gain <= 5 * tol else 300)
+        finished = excess <= slack or gain <= 1e-14 or full
         if (settled and finished) or rounds == _MOST_ROUNDS:
             break
         # Far from the optimum nearly everything passes, so a larger lam keeps the first rounds sparse.
-        stage = max(lam, min(stage / 2, _STAGE * float(sizes.max(initial=0)))) if size < room else lam
+        stage = lam if full else max(lam, min(stage / 2, _STAGE * float(sizes.max(initial=0))))
         eased = replace(problem, lam=stage)
-        rough = stage > lam or (size < room and passing > 0.05 * size and gain > 1e-3)
+        rough = stage > lam or (not full and passing > 0.05 * size and gain > 1e-3)
         before = eased.objective(point)
-        point = solve(eased, point.joined(keys[sizes > 0.9 * stage]) if size < room else point, tol, rough)
-        settled, gain = not rough, 1 - eased.objective(point) / before
+        point = solve(eased, point if full else point.joined(keys[sizes > 0.9 * stage]), tol, rough)
+        gain = 1 - eased.objective(point) / before
+        settled = not rough or (stage == lam and gain <= 5 * tol)
     gradient = problem.terms(point.keys).correlate(point.loss.residual)
     return point, max(problem.violation(point, gradient), excess)
 
 
-def online(problem: Problem, point: Point, settings: Settings) -> Point:
+def online(problem: Problem, point: Point, settings: Settings, room: float) -> Point:
     """See each candidate once, in order. A term whose weight returns to zero is gone for good.
 
     The gradients change only when a term joins, so they are computed for runs of candidates at once,
     and the runs grow while nothing passes.
     """
-    solve, room = SOLVERS[settings.solver], settings.max_terms or np.inf
+    point = _refit(problem, point, settings)
     # A copy of a term in the model has a gradient of exactly lam, which rounding must not let through.
     floor, last = problem.lam * (1 + 1e-4), 0
     for prefixes in problem.candidates.prefixes(problem.columns):
@@ -80,10 +81,15 @@ def online(problem: Problem, point: Point, settings: Settings) -> Point:
             if len(keys):
                 last, run = keys.min(), 1
                 start = int(np.searchsorted(prefixes, problem.candidates.prefix(last)))
-                point = solve(problem, point.joined(np.array([last])), settings.tol * 1e-3, False).pruned()
+                point = _refit(problem, point.joined(np.array([last])), settings)
             else:
                 start, run = start + run, 2 * run
     return point
+
+
+def _refit(problem: Problem, point: Point, settings: Settings) -> Point:
+    # Each later test hangs on this fit and is never revisited, so it is tighter than a batch round.
+    return SOLVERS[settings.solver](problem, point, settings.tol * 1e-3, False).pruned()
 
 
 def _checked_size(point: Point) -> int:
