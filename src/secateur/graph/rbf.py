@@ -29,7 +29,10 @@ class RbfKernel:
             from scipy import sparse
 
             points = sparse.csr_array(X, dtype=float) * np.sqrt(2 * gamma)
-            half, join = -0.5 * points.multiply(points).sum(axis=1)[:, None], lambda p: sparse.hstack(p, "csr")
+            half, join = (
+                -0.5 * points.multiply(points).sum(axis=1)[:, None],
+                lambda p: sparse.hstack(p, "csr"),
+            )
         self.left, self.right = join([points, half, ones]), join([points, ones, half])
         self.shape = (rows, rows)
         self.kept: dict[int, np.ndarray] = {}

@@ -9,7 +9,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import _safe_indexing  # documented as public, despite its name
 from sklearn.utils.validation import has_fit_parameter
 
-from secateur.errors import InputError, require_choice
+from secateur.errors import InputError
 from secateur.pool.spec import Recipe
 
 
@@ -25,7 +25,7 @@ class Sample:
 
 
 def build(recipe: Recipe, sample: Sample, **params: Any) -> Any:
-    """Construct the recipe's estimator, seeded and on one thread unless the recipe says otherwise."""
+    """Construct the recipe's estimator, seeded unless the recipe has a seed of its own."""
     estimator = resolve_name(str(recipe.estimator(sample.classes)))(**{**recipe.params, **params})
     if not hasattr(estimator, "__sklearn_tags__"):
         return estimator
@@ -64,8 +64,3 @@ def outputs(estimator: Any, X: Any, classes: int) -> np.ndarray:
         return odds / odds.sum(axis=1, keepdims=True)
     known = getattr(estimator, "classes_", np.arange(classes))
     return (np.asarray(estimator.predict(X)).reshape(-1, 1) == known).astype(float)
-
-
-def check_parameters(given: dict[str, Any], known: list[str]) -> None:
-    for name in given:
-        require_choice("parameter", name, known)

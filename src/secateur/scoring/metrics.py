@@ -22,7 +22,9 @@ def resolve_metric(metric: str | None, classes: int) -> str:
     require_choice("metric", metric, CLASSIFICATION + REGRESSION)
     if metric not in suitable:
         task = "classification" if classes else "regression"
-        raise InputError(f"The metric {metric} does not apply to {task}. Use {', '.join(suitable)}, or set `task`.")
+        raise InputError(
+            f"The metric {metric} does not apply to {task}. Use {', '.join(suitable)}, or set `task`."
+        )
     return str(metric)
 
 
@@ -49,7 +51,9 @@ class Labels:
         """From a float `y` with NaN on unlabelled rows."""
         known = ~np.isnan(y)
         filled = np.where(known, y, y[known][0] if known.any() else 0)
-        return cls(filled.astype(int) if classes else filled, known * (1.0 if weight is None else weight), classes)
+        return cls(
+            filled.astype(int) if classes else filled, known * (1.0 if weight is None else weight), classes
+        )
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Labels":
         return replace(self, y=self.y[rows], weight=self.weight[rows])
@@ -79,7 +83,9 @@ class Labels:
     def score(self, metric: str, predictions: np.ndarray, decision: Decision) -> float:
         """F1 and AUC are of the second class of two, or else means over the classes present."""
         if metric in ("rmse", "brier"):
-            return self.mean(np.square(predictions - self.targets).sum(axis=1)) ** (0.5 if metric == "rmse" else 1)
+            return self.mean(np.square(predictions - self.targets).sum(axis=1)) ** (
+                0.5 if metric == "rmse" else 1
+            )
         if metric == "mae":
             return self.mean(np.abs(predictions[:, 0] - self.y))
         if metric == "log_loss":
@@ -90,7 +96,11 @@ class Labels:
         present = np.flatnonzero(totals)
         if metric == "auc":
             scored = [1] if self.classes == 2 else present
-            areas = [_auc(all_classes(predictions)[:, c], self.y == c, self.weight) for c in scored if len(present) > 1]
+            areas = [
+                _auc(all_classes(predictions)[:, c], self.y == c, self.weight)
+                for c in scored
+                if len(present) > 1
+            ]
             return float(np.mean(areas)) if areas else np.nan
         if not len(present):
             return np.nan

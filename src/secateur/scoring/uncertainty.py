@@ -13,10 +13,14 @@ MAX_ROWS = 20_000
 
 
 def bootstrap(
-    labels: Labels, metric: str, methods: list[tuple[np.ndarray, Decision]], groups: np.ndarray | None = None
+    labels: Labels,
+    metric: str,
+    methods: list[tuple[np.ndarray, Decision]],
+    groups: np.ndarray | None = None,
+    seed: int = 0,
 ) -> np.ndarray:
     """(draws, methods): how far each method's score moves, on resamples that all methods share."""
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(seed)
     rows = labelled = np.flatnonzero(labels.weight)
     if groups is None and len(rows) > MAX_ROWS:
         rows = random.choice(rows, MAX_ROWS, replace=False)
@@ -24,7 +28,10 @@ def bootstrap(
     unit = np.arange(len(rows)) if groups is None else np.unique(groups[rows], return_inverse=True)[1]
     scores = np.array(
         [
-            [replace(sample, weight=sample.weight * counts[unit]).score(metric, *method) for method in methods]
+            [
+                replace(sample, weight=sample.weight * counts[unit]).score(metric, *method)
+                for method in methods
+            ]
             for counts in (random.poisson(size=unit.max() + 1) for _ in range(DRAWS))
         ]
     )

@@ -43,7 +43,11 @@ def stacking(predictions: np.ndarray, labels: Labels) -> Callable[[np.ndarray], 
 
     rows = np.random.default_rng(0).permutation(np.flatnonzero(labels.weight))
     rows = np.sort(rows[: max(2000, STACKING_CELLS // predictions[0].size)])
-    inputs, y, weight = predictions[rows].reshape(len(rows), -1).astype(float), labels.y[rows], labels.weight[rows]
+    inputs, y, weight = (
+        predictions[rows].reshape(len(rows), -1).astype(float),
+        labels.y[rows],
+        labels.weight[rows],
+    )
     centre, present = inputs.mean(axis=0), np.unique(y)
     if len(present) == 1:
         return lambda new: labels[rows[:1]].targets.repeat(len(new), axis=0)

@@ -49,7 +49,9 @@ class Blend:
         labels, features = labels[rows], self._features(members[rows])
         count, outputs = len(self.weights), members.shape[2]
         biases = np.broadcast_to(np.eye(outputs)[:, None], (outputs, len(rows), outputs))
-        penalty = np.repeat([SLOPE_PENALTY, LOGIT_PENALTY, LINEAR_PENALTY, BIAS_PENALTY], [1, count, count, outputs])
+        penalty = np.repeat(
+            [SLOPE_PENALTY, LOGIT_PENALTY, LINEAR_PENALTY, BIAS_PENALTY], [1, count, count, outputs]
+        )
         fitted = _newton(np.concatenate([features, biases]), labels, penalty)
         return replace(self, coefficients=fitted[:-outputs].tolist(), bias=fitted[-outputs:].tolist())
 

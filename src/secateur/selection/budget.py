@@ -55,7 +55,9 @@ def within(Q: np.ndarray, c: np.ndarray, costs: Costs, budget: float, min_gain: 
     # The best model within the whole budget, within half of it, and so on.
     shares = [np.flatnonzero(costs.time <= budget / 2**halvings) for halvings in range(STARTS)]
     starts = sorted({int(share[alone[share].argmin()]) for share in shares if len(share)})
-    grown = [_grow(Q, c, costs, budget, min_gain, first, thrifty) for first in starts for thrifty in (False, True)]
+    grown = [
+        _grow(Q, c, costs, budget, min_gain, first, thrifty) for first in starts for thrifty in (False, True)
+    ]
     return min(grown, key=lambda weights: objective(Q, c, weights))
 
 
@@ -86,5 +88,7 @@ def _grow(
 
 def _among(Q: np.ndarray, c: np.ndarray, models: np.ndarray, start: np.ndarray) -> np.ndarray:
     weights = np.zeros(len(c))
-    weights[models] = active_set.solve(Q[models[:, None], models], c[models], start[models] / start[models].sum())
+    weights[models] = active_set.solve(
+        Q[models[:, None], models], c[models], start[models] / start[models].sum()
+    )
     return weights

@@ -8,6 +8,7 @@ import numpy as np
 
 from secateur.errors import InputError, require_choice
 from secateur.scoring.metrics import Labels, narrow
+from secateur.scoring.weights import check_weights
 from secateur.selection.predictions import Predictions
 
 ROUNDING = 1e-6
@@ -22,9 +23,13 @@ def as_values(predictions: Any) -> np.ndarray:
         values = np.asarray(predictions)
         values = values if values.dtype in (np.float32, np.float64) else values.astype(float)
     except (TypeError, ValueError) as error:
-        raise InputError(f"Predictions must be probabilities or values, not hard labels or text: {error}") from None
+        raise InputError(
+            f"Predictions must be probabilities or values, not hard labels or text: {error}"
+        ) from None
     if values.ndim not in (2, 3) or not values.shape[1]:
-        raise InputError(f"Predictions must be rows x models, or rows x models x classes, not {values.shape}.")
+        raise InputError(
+            f"Predictions must be rows x models, or rows x models x classes, not {values.shape}."
+        )
     return values[:, :, None] if values.ndim == 2 else values
 
 
@@ -47,13 +52,21 @@ def prepare(
 
     pool = Predictions.of(values)
     step = pool.block_rows
-    ranges = [(block.min(axis=0), block.max(axis=0)) for block in (values[i : i + step] for i in range(0, len(y), step))]
-    smallest, largest = np.min([r[0] for r in ranges], axis=(0, 2)), np.max([r[1] for r in ranges], axis=(0, 2))
+    ranges = [
+        (block.min(axis=0), block.max(axis=0))
+        for block in (values[i : i + step] for i in range(0, len(y), step))
+    ]
+    smallest, largest = (
+        np.min([r[0] for r in ranges], axis=(0, 2)),
+        np.max([r[1] for r in ranges], axis=(0, 2)),
+    )
     pool.usable[:] = np.isfinite(smallest) & np.isfinite(largest)
     if not pool.usable.any():
         raise InputError("Every model has missing or infinite predictions.")
     if not pool.usable.all():
-        warnings.warn(f"Left out for missing or infinite predictions: {_named(~pool.usable, names)}.", stacklevel=3)
+        warnings.warn(
+            f"Left out for missing or infinite predictions: {_named(~pool.usable, names)}.", stacklevel=3
+        )
 
     found = _classes(values, y[known], task, classes)
     codes = np.full(len(y), np.nan)
@@ -75,15 +88,11 @@ def prepare(
             f"{largest[odd].max():.3g}. Probabilities lie in [0, 1] and sum to 1 over classes. Convert logits "
             "with a sigmoid or softmax, divide ranks by their count, or set `task` to regression."
         )
-    return Predictions(narrow(values), pool.low, pool.span, pool.usable), Labels.of(codes, weight, len(found)), found
-
-
-def check_weights(sample_weight: Any, rows: int) -> np.ndarray:
-    """Whole numbers count as repeated rows. Other weights are scaled to a mean of 1, as only ratios matter."""
-    weight = np.ones(rows) if sample_weight is None else np.asarray(sample_weight, dtype=float)
-    if weight.shape != (rows,) or not np.isfinite(weight).all() or (weight < 0).any():
-        raise InputError(f"Sample weights must be {rows:,} numbers, none negative, missing or infinite.")
-    return weight if (weight == weight.round()).all() else weight / weight[weight > 0].mean()
+    return (
+        Predictions(narrow(values), pool.low, pool.span, pool.usable),
+        Labels.of(codes, weight, len(found)),
+        found,
+    )
 
 
 def _is_known(y: np.ndarray) -> np.ndarray:
@@ -105,14 +114,18 @@ def _classes(values: np.ndarray, y: np.ndarray, task: str | None, given: Sequenc
         if len(seen) < outputs and numeric and given is None and np.isin(seen, np.arange(outputs)).all():
             return np.arange(outputs)
         if len(seen) != outputs or task == "regression":
-            raise InputError(f"The predictions have {outputs} classes, but y has {len(seen)}. List them in `classes`.")
+            raise InputError(
+                f"The predictions have {outputs} classes, but y has {len(seen)}. List them in `classes`."
+            )
         return seen
     if task == "regression" and numeric:
         return np.arange(0)
     if len(seen) == 2:
         return seen
     if len(seen) == 1:
-        raise InputError(f"y has only one value, {seen[0]}. If it is one of two classes, list both in `classes`.")
+        raise InputError(
+            f"y has only one value, {seen[0]}. If it is one of two classes, list both in `classes`."
+        )
     if task or not numeric or (len(seen) <= MAX_HARD_CLASSES and np.isin(values[:CHECKED_ROWS], seen).all()):
         raise InputError(
             f"y has {len(seen)} classes, but each model has one column, as hard labels do. Give a probability "

@@ -32,7 +32,9 @@ def solve_literally(problem: Problem, setting: Setting, among: np.ndarray) -> np
     else:
         root = np.sqrt(labels.weight[known]).repeat(values.shape[1])
         errors = values[known].reshape(-1, len(models)) @ w - labels.targets[known].ravel()
-        objective = cp.sum_squares(cp.multiply(root, errors)) + setting.ridge * problem.unit * cp.sum_squares(w)
+        objective = cp.sum_squares(cp.multiply(root, errors)) + setting.ridge * problem.unit * cp.sum_squares(
+            w
+        )
         objective = (objective + smoothness * (1 / setting.lam)) / (problem.unit or 1)
     cp.Problem(cp.Minimize(objective), constraints).solve(cp.CLARABEL, tol_gap_rel=1e-10, tol_feas=1e-10)
     if w.value is None:

@@ -58,7 +58,9 @@ class Problem:
         self.gram = np.zeros((len(self.mass), self.models, 0))
         if loss == "hinge":
             signed = (labels.weight * (2 * labels.y - 1))[:, None, None]
-            self.margins = np.array([2 * predictions.project(signed, r)[:, 0] - signed[r].sum() for r in self.fold_rows])
+            self.margins = np.array(
+                [2 * predictions.project(signed, r)[:, 0] - signed[r].sum() for r in self.fold_rows]
+            )
             self.load(self._best(-self.margins.sum(axis=0), FIRST_MODELS))
         else:
             self.load(self._first_models())
@@ -80,7 +82,9 @@ class Problem:
                 slope -= slope @ start
                 slope[self.working] = 0
                 entering = self._best(slope, max(ENTERING_MODELS, np.count_nonzero(solution)))
-                entering = entering[slope[entering] < -active_set.TOLERANCE * (Q.diagonal() + abs(c)) @ solution]
+                entering = entering[
+                    slope[entering] < -active_set.TOLERANCE * (Q.diagonal() + abs(c)) @ solution
+                ]
                 if len(entering):
                     wanted[index] = entering
             if not wanted:
@@ -93,7 +97,11 @@ class Problem:
         share = np.ones(len(self.mass))
         if setting.folds is not None:
             # Scaled up to all rows, so that a lam means the same in cross-validation as after it.
-            share = np.bincount(setting.folds, minlength=len(share)) * self.mass.sum() / self.mass[list(setting.folds)].sum()
+            share = (
+                np.bincount(setting.folds, minlength=len(share))
+                * self.mass.sum()
+                / self.mass[list(setting.folds)].sum()
+            )
         if self.loss == "hinge":
             return 4 * self.graph, setting.lam * (share @ self.margins)
         columns = np.tensordot(share, self.gram, 1)
@@ -114,7 +122,9 @@ class Problem:
         half = columns @ weights[self.working]
         gradient = 2 * half - linear
         constant = setting.lam * self.mass.sum() if self.loss == "hinge" else 0
-        return float((half - linear) @ weights + constant), max(0.0, float(gradient @ weights - gradient[among].min()))
+        return float((half - linear) @ weights + constant), max(
+            0.0, float(gradient @ weights - gradient[among].min())
+        )
 
     def load(self, models: np.ndarray) -> None:
         """Add models to the working set."""
@@ -125,7 +135,11 @@ class Problem:
         whole = self.loss == "squared" and len(self.working) + len(new) > self.models / 3
         if whole:
             new = np.setdiff1d(np.flatnonzero(self.predictions.usable), self.working, assume_unique=True)
-        grams = [self.gram, np.array([self._whole_gram(rows)[:, new] for rows in self.fold_rows])] if whole else [self.gram]
+        grams = (
+            [self.gram, np.array([self._whole_gram(rows)[:, new] for rows in self.fold_rows])]
+            if whole
+            else [self.gram]
+        )
         graphs = [self.graph, np.zeros((self.models, len(new)))] if self.laplacian is None else [self.graph]
         step = max(1, PASS_CELLS // self.targets.size)
         for start in range(0, len(new), step) if self.laplacian is not None or not whole else ():
@@ -147,7 +161,9 @@ class Problem:
         for position, other in np.argwhere((abs(gram[:, positions] - own) <= 1e-5 * own).T):
             model = self.working[positions[position]]
             if other != model and usable[model] and usable[other]:
-                usable[other] = not all(np.array_equal(v[:, model], v[:, other]) for v in (values[:256], values))
+                usable[other] = not all(
+                    np.array_equal(v[:, model], v[:, other]) for v in (values[:256], values)
+                )
         kept = usable[self.working]
         self.working, self.gram, self.graph = self.working[kept], self.gram[:, :, kept], self.graph[:, kept]
 
@@ -169,13 +185,18 @@ class Problem:
         centred = values[self.in_graph] - self.centre
         factors = np.zeros(values.shape)
         factors[self.in_graph] = (laplacian @ centred.reshape(len(centred), -1)).reshape(centred.shape)
-        return self.predictions.project(factors, np.arange(len(values))) - self.centre * factors.sum(axis=(0, 1))
+        return self.predictions.project(factors, np.arange(len(values))) - self.centre * factors.sum(
+            axis=(0, 1)
+        )
 
     def _first_models(self) -> np.ndarray:
         rows = np.flatnonzero(self.labels.weight)
         if len(rows) > SCOUT_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
-            scout, setting = Problem(self.predictions[rows], self.labels[rows], self.loss), Setting(np.inf, 100)
+            scout, setting = (
+                Problem(self.predictions[rows], self.labels[rows], self.loss),
+                Setting(np.inf, 100),
+            )
             weights = scout.solve([setting])[0]
             gradient = scout.columns(setting)[0] @ weights[scout.working]
             likely = self._best(gradient, FIRST_MODELS + 2 * np.count_nonzero(weights))

@@ -70,7 +70,9 @@ class Selection:
         if not np.isfinite(chosen).all():
             raise InputError("A selected member has missing or infinite predictions.")
         if len(self.classes) and chosen.size and (chosen.min() < -1e-6 or chosen.max() > 1 + 1e-6):
-            raise InputError("The new predictions are not probabilities, as those fitted on were. Are they logits?")
+            raise InputError(
+                "The new predictions are not probabilities, as those fitted on were. Are they logits?"
+            )
         blended = self.blend(chosen)
         if self._outputs > 1:
             return all_classes(blended)
@@ -121,7 +123,9 @@ def select_weights(
     if not ridges or not all(0 <= value < np.inf for value in ridges):
         raise InputError(f"ridge must be zero or more, not {ridge!r}.")
     tuned = len(ridges) > 1 or (len(lams) > 1 and _has_graph(X, graph))
-    selector, classes = make_selector(predictions, y, X, loss, graph, max_models, sample_weight, tuned, **options)
+    selector, classes = make_selector(
+        predictions, y, X, loss, graph, max_models, sample_weight, tuned, **options
+    )
     settings = selector.grid(lams, ridges)
     if len(lams) == 1:
         settings = [Setting(lams[0], value) for value in (ridges if loss == "squared" else [0.0])]
@@ -149,7 +153,9 @@ def weight_path(
     """(len(lams), models): what `select_weights` gives at each lam, for little more than the cost of one."""
     options["calibrate"] = False
     selector, _ = make_selector(predictions, y, X, loss, graph, max_models, sample_weight, False, **options)
-    return np.array([ensemble.weights for ensemble in selector.fit([Setting(lam, ridge) for lam in _lams(lams)])])
+    return np.array(
+        [ensemble.weights for ensemble in selector.fit([Setting(lam, ridge) for lam in _lams(lams)])]
+    )
 
 
 def make_selector(
@@ -193,10 +199,16 @@ def make_selector(
         laplacian = build_laplacian(X, graph, neighbours, gamma) if _has_graph(X, graph) else None
     fold = None
     if cross_validated:
-        fold = default_folds(rows, pool.block_rows) if folds is None else np.unique(folds, return_inverse=True)[1]
+        fold = (
+            default_folds(rows, pool.block_rows)
+            if folds is None
+            else np.unique(folds, return_inverse=True)[1]
+        )
     priced = None if max_cost is None else _costs(pool, max_cost, costs, cost_groups)
     problem = Problem(pool, labels, loss, laplacian, fold)
-    return Selector(problem, prune, calibrate, max_models and int(max_models), max_cost, priced, solver, ordered), found
+    return Selector(
+        problem, prune, calibrate, max_models and int(max_models), max_cost, priced, solver, ordered
+    ), found
 
 
 def _has_graph(X: Any, graph: Any) -> bool:

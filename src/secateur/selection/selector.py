@@ -58,20 +58,26 @@ class Selector:
         pairs = self.pairs()
         if len(settings) == 1 or not pairs:
             return settings[0], np.full(len(settings), np.nan)
-        solved = self.problem.solve([replace(setting, folds=train) for train, _ in pairs for setting in settings])
+        solved = self.problem.solve(
+            [replace(setting, folds=train) for train, _ in pairs for setting in settings]
+        )
         used = np.flatnonzero(solved.any(axis=0))
         members = self.problem.predictions.members(used)
         by_fold = solved[:, used].reshape(len(pairs), len(settings), -1)
         blends = [np.tensordot(w, members[rows], (1, 1)) for w, (_, rows) in zip(by_fold, pairs, strict=True)]
         labels = self.problem.labels[np.concatenate([rows for _, rows in pairs])]
         tie_break = "brier" if labels.classes else "rmse"
-        losses = np.array([[labels.loss(m, blend) for m in (tie_break, metric)] for blend in np.hstack(blends)])
+        losses = np.array(
+            [[labels.loss(m, blend) for m in (tie_break, metric)] for blend in np.hstack(blends)]
+        )
         return settings[np.lexsort(losses.T)[0]], losses[:, 1]
 
     def pairs(self) -> list[tuple[tuple[int, ...], np.ndarray]]:
         """Cross-validation's (training folds, held-out rows)."""
         folds = np.flatnonzero(self.problem.mass).tolist()
-        trains = {held: tuple(f for f in folds if (f < held if self.ordered else f != held)) for held in folds}
+        trains = {
+            held: tuple(f for f in folds if (f < held if self.ordered else f != held)) for held in folds
+        }
         return [(train, self.problem.fold_rows[held]) for held, train in trains.items() if train]
 
     def fit(self, settings: Sequence[Setting]) -> list[Ensemble]:
@@ -116,7 +122,11 @@ class Selector:
             # Dropping members one by one can miss a better set, which growing one may find.
             grown = budget.within(Q, c, Costs(np.ones(len(c)), np.arange(len(c))), limit, gain)
             kept = min(kept, grown, key=lambda weights: budget.objective(Q, c, weights))
-        if self.max_cost and self.costs and (costs := self.costs[problem.working]).total(kept) > self.max_cost:
+        if (
+            self.max_cost
+            and self.costs
+            and (costs := self.costs[problem.working]).total(kept) > self.max_cost
+        ):
             kept = budget.prune(Q, c, budget.within(Q, c, costs, self.max_cost, gain / 4), gain, limit)
         weights = np.zeros(problem.models)
         weights[problem.working] = kept

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from secateur.split.folds import Folds, Split
 
-ARRAYS = ("y", "truth", "weight", "external")
+ARRAYS = ("y", "truth", "weight", "group", "external")
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,8 @@ class Dataset:
     """Features with NaN for gaps and codes for categories, and labels as class codes or values.
 
     `y` is all that training may see, NaN on unlabelled rows; `truth` is for scoring test rows.
-    `classes` is 0 for regression. `external` is (models, rows, outputs): predictions from other tools.
+    `classes` is 0 for regression. `group` is empty where rows are independent.
+    `external` is (models, rows, outputs): predictions from other tools.
     `about` holds the schema, the target, the external models' names and notes for the user.
     """
 
@@ -26,6 +27,7 @@ class Dataset:
     y: np.ndarray
     truth: np.ndarray
     weight: np.ndarray
+    group: np.ndarray
     external: np.ndarray
     classes: int
     categorical: list[int]
@@ -35,6 +37,9 @@ class Dataset:
     def labelled(self, rows: np.ndarray) -> np.ndarray:
         """Those of `rows` that training can use."""
         return rows[~np.isnan(self.y[rows]) & (self.weight[rows] > 0)]
+
+    def groups(self, rows: np.ndarray) -> np.ndarray | None:
+        return self.group[rows] if len(self.group) else None
 
     def save(self, folder: Path) -> None:
         if sparse.issparse(self.X):
@@ -55,7 +60,9 @@ class Dataset:
     @classmethod
     def load(cls, folder: Path) -> "Dataset":
         plain = json.loads((folder / "dataset.json").read_bytes())
-        *outer, final = (Split(**{key: _tuples(value) for key, value in s.items()}) for s in plain.pop("splits"))
+        *outer, final = (
+            Split(**{key: _tuples(value) for key, value in s.items()}) for s in plain.pop("splits")
+        )
         dense = folder / "X.npy"
         X = np.asarray(np.load(dense, mmap_mode="r")) if dense.exists() else sparse.load_npz(folder / "X.npz")
         with np.load(folder / "rows.npz") as rows:

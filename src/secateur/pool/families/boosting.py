@@ -6,12 +6,13 @@ import numpy as np
 import xgboost
 from scipy.special import expit, softmax
 
-from secateur.pool.sample import Sample, build, check_parameters
+from secateur.pool.sample import Sample, build
 from secateur.pool.spec import Recipe
+
+SUFFIX = "ubj"
 
 
 def fit(recipe: Recipe, sample: Sample) -> Any:
-    check_parameters(recipe.params, list(xgboost.XGBClassifier().get_params()))
     largest = max(variant["n_estimators"] for variant in recipe.variants)
     model = build(recipe, sample, n_estimators=largest, n_jobs=1)
     booster = model.fit(sample.X, sample.y, sample_weight=sample.weight).get_booster()
@@ -29,3 +30,11 @@ def predict(recipe: Recipe, state: Any, X: Any, classes: int) -> list[tuple[np.n
             scores = expit(np.hstack([-scores, scores]))
         results[size] = softmax(scores, axis=1) if classes > 2 else scores
     return [(results[size], size / done) for size in sizes]
+
+
+def dumps(state: Any) -> bytes:
+    return bytes(state.save_raw("ubj"))
+
+
+def loads(data: bytes) -> Any:
+    return xgboost.Booster(model_file=bytearray(data))

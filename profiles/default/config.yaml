@@ -1,0 +1,10 @@
+# An output's path holds a digest of its settings, inputs and code, so Snakemake's other triggers
+# could only cause needless reruns.
+rerun-triggers: [mtime]
+rerun-incomplete: true
+# The workflow takes the operating system's lock, which cannot outlive a killed run as Snakemake's does.
+nolock: true
+scheduler: greedy
+show-failed-logs: true
+# Each job prints one line of its own.
+quiet: [rules, reason, host]

@@ -1,0 +1,13 @@
+"""Score every method on its test rows, and choose the one to ship."""
+
+from secateur.cache.task import Store, current_task
+from secateur.evaluation.output import write_findings
+from secateur.evaluation.summary import evaluate
+from secateur.split.dataset import Dataset
+
+with current_task() as task:
+    branches = [task.read(name) for name in ("weights", "averages", "comparisons") if name in task.inputs]
+    findings, shipped = evaluate(Dataset.load(task.inputs["dataset"]), branches, **task.settings)
+    write_findings(findings, task.output)
+    task.write(findings)
+    Store(task.output)["shipped.pickle"] = shipped

@@ -1,0 +1,1 @@
+"""Jobs named by their content, and the folder that keeps their outputs."""

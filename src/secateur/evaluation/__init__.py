@@ -1,0 +1,1 @@
+"""Each branch run on every split, scored once on test rows, and summarised."""

@@ -1,0 +1,19 @@
+"""What training leaves of one member."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Record:
+    """`failed` would fail again; a `fault` may pass; `late` missed the time limit; `unsuited` is for another task.
+
+    `predictions` is (rows of all fits, outputs), and `microseconds` the time to predict a row.
+    """
+
+    status: Literal["trained", "failed", "fault", "late", "unsuited"]
+    reason: str = ""
+    predictions: np.ndarray | None = None
+    microseconds: float = 0.0

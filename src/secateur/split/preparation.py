@@ -1,0 +1,119 @@
+"""From a user's files to a data set with folds."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from secateur.errors import InputError
+from secateur.split import assignment
+from secateur.split.assignment import Dealer
+from secateur.split.dataset import Dataset
+from secateur.split.folds import Folds
+from secateur.split.roles import Roles
+from secateur.tables.columns import Schema
+from secateur.tables.predictions import check_probabilities, read_models
+from secateur.tables.reading import concatenate, read_table
+from secateur.tables.suspects import suspects
+from secateur.tables.table import Table, match_column
+
+MIN_ROWS = 10
+MAX_FOLDS = 50
+
+
+def prepare_dataset(
+    files: list[Path], test: list[Path], predictions: list[Path], settings: dict[str, Any]
+) -> Dataset:
+    """`settings` are those that `Planner.split` lists."""
+    tables = [read_table(file, **settings["reading"]) for file in [*files, *test]]
+    table, training_rows = concatenate(tables), sum(len(each.frame) for each in tables[: len(files)])
+    default = table.frame.columns[-1] if settings["target_last"] else "target"
+    given = {**settings["columns"], "target": settings["columns"]["target"] or default}
+    roles = Roles.read(table.frame, given, training_rows)
+    classes, truth = len(roles.target.classes), roles.y
+    if (labelled := np.count_nonzero(~np.isnan(truth) & (roles.weight > 0))) < MIN_ROWS:
+        raise InputError(f"Only {labelled} rows have a label and a weight. At least {MIN_ROWS} are needed.")
+    schema = Schema.infer(table, exclude=roles.columns)
+    X = schema.matrix(table)
+    dealer = Dealer(
+        np.where(roles.weight > 0, truth, np.nan), bool(classes), settings["seed"], roles.group, roles.time
+    )
+    folds = _folds(dealer, roles, settings, np.arange(len(truth)) >= training_rows)
+    y = _hide_labels(truth, folds, settings["label_rate"], settings["seed"])
+    models, external = _external(predictions, table, roles)
+    notes = [f"{len(y):,} rows, {X.shape[1]:,} features. {roles.target.describe()}"]
+    if unlabelled := np.count_nonzero(np.isnan(y)):
+        notes.append(f"{unlabelled:,} rows have no label. They are unlabelled rows for the graph.")
+    notes += [*table.notes, *roles.target.notes, *schema.notes, *suspects(table, schema, truth, matrix=X)]
+    if models:
+        notes.append(
+            f"{len(models)} models come from another tool. If their folds differ from these, or they were not "
+            "nested, scores of ensembles that use them may be optimistic."
+        )
+    about = {
+        "schema": schema.to_json(),
+        "target": roles.target.to_json(),
+        "names": schema.names,
+        "categories": list(schema.categories.items()),
+        "ids": roles.ids,
+        "external": models,
+        "notes": notes,
+    }
+    group = np.arange(0) if roles.group is None else roles.group
+    return Dataset(X, y, truth, roles.weight, group, external, classes, list(schema.categories), folds, about)
+
+
+def _folds(dealer: Dealer, roles: Roles, settings: dict[str, Any], is_test: np.ndarray) -> Folds:
+    if settings["holdout"]:
+        return assignment.holdout(dealer, settings["holdout"])
+    if is_test.any():
+        if np.isnan(dealer.y[is_test]).all():
+            raise InputError("The test file has no labels. To predict it, use `secateur predict`.")
+        return assignment.given_test(dealer, is_test, settings["folds"])
+    if roles.fold is None:
+        return assignment.cross_validation(dealer, settings["folds"])
+    count = roles.fold.max() + 1
+    if not 2 <= count <= MAX_FOLDS or len(np.unique(roles.fold[~np.isnan(dealer.y)])) < count:
+        raise InputError(
+            f"The fold column needs 2 to {MAX_FOLDS} values, each on some labelled row. It has {count:,}."
+        )
+    if (
+        roles.group is not None
+        and np.unique([roles.group, roles.fold], axis=1).shape[1] > roles.group.max() + 1
+    ):
+        raise InputError("The fold column puts rows of one group in different folds.")
+    return assignment.given_folds(dealer, roles.fold)
+
+
+def _hide_labels(truth: np.ndarray, folds: Folds, rate: float, seed: int) -> np.ndarray:
+    """Keep a share of each block's labels, chosen without looking at them."""
+    y, random = truth.copy(), np.random.default_rng(seed)
+    for block in np.unique(folds.block):
+        rows = random.permutation(np.flatnonzero((folds.block == block) & ~np.isnan(truth)))
+        y[rows[max(1, round(rate * len(rows))) :]] = np.nan
+    return y
+
+
+def _external(files: list[Path], table: Table, roles: Roles) -> tuple[dict[str, list[str]], np.ndarray]:
+    if not files:
+        return {}, np.empty((0, 0, 0))
+    frame = read_table(files[0]).frame
+    if len(frame) != len(roles.y):
+        raise InputError(f"{files[0].name} has {len(frame):,} rows, but the data have {len(roles.y):,}.")
+    shared = {name: found for name in roles.columns if (found := match_column(name, list(frame.columns)))}
+    agree = all(
+        frame[shared[name]].astype("str").equals(table.frame[name].astype("str"))
+        for name in roles.ids
+        if name in shared
+    )
+    if roles.target.name in shared:
+        agree &= np.array_equal(
+            roles.target.encode(frame[shared[roles.target.name]]), roles.y, equal_nan=True
+        )
+    if not agree:
+        raise InputError(
+            f"The labels or ids in {files[0].name} differ from the data's. Rows must be in the same order."
+        )
+    models, values = read_models(frame, [c for c in frame.columns if c not in shared.values()], roles.target)
+    check_probabilities(values, list(models), roles.target)
+    return models, values.transpose(1, 0, 2)

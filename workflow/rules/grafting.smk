@@ -1,0 +1,78 @@
+rule formula:
+    """Choose lam on the tuning set and graft one formula per split."""
+    input:
+        session.inputs("formula"),
+    output:
+        directory(session.output("formula")),
+    log:
+        session.log("formula"),
+    conda:
+        session.environment
+    params:
+        command=session.command("formula"),
+    resources:
+        mem_mb=session.scaled("formula", 700, 15),
+        runtime=session.scaled("formula", 15, 0.5),
+    priority: 5
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule bags:
+    """Graft the bags of one method and reduction rate."""
+    input:
+        session.inputs("bags"),
+    output:
+        temp(directory(session.output("bags"))),
+    log:
+        session.log("bags"),
+    conda:
+        session.environment
+    params:
+        command=session.command("bags"),
+    resources:
+        mem_mb=session.scaled("bags", 700, 15),
+        runtime=session.scaled("bags", 20, 1),
+    priority: 3
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule averages:
+    """Rank the bags and average the top ones, at every count."""
+    input:
+        session.inputs("averages"),
+    output:
+        directory(session.output("averages")),
+    log:
+        session.log("averages"),
+    conda:
+        session.environment
+    params:
+        command=session.command("averages"),
+    resources:
+        mem_mb=session.scaled("averages", 700, 20),
+        runtime=session.scaled("averages", 10, 0.2),
+    priority: 4
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule comparisons:
+    """Fit the methods that the grafting paper compares with."""
+    input:
+        session.inputs("comparisons"),
+    output:
+        directory(session.output("comparisons")),
+    log:
+        session.log("comparisons"),
+    conda:
+        session.environment
+    params:
+        command=session.command("comparisons"),
+    resources:
+        mem_mb=session.scaled("comparisons", 1000, 15),
+        runtime=session.scaled("comparisons", 15, 0.5),
+    priority: 4
+    shell:
+        "{params.command} 2> {log:q}"
