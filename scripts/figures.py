@@ -1,6 +1,7 @@
 """Draw one data set's figures."""
 
 from secateur.cache.task import current_task
+from secateur.figures.catalogue import write_figures
 
 with current_task() as task:
-    (task.output / "figures").mkdir()
+    write_figures(task.read("evaluation"), task.output, **task.settings)

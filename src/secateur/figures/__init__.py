@@ -1,0 +1,1 @@
+"""Figures of one data set's findings, and of ranks over several."""
