@@ -1,6 +1,8 @@
-from snakemake.settings.types import DeploymentMethod
+from snakemake.logging import logger
+from snakemake.settings.types import DeploymentMethod, Quietness
 from snakemake.utils import min_version
 
+from secateur.workflow.console import is_news
 from secateur.workflow.session import Session
 
 min_version("9.27")
@@ -47,7 +49,13 @@ include: "workflow/rules/publish.smk"
 
 onstart:
     session.start()
+    if Quietness.RULES in (workflow.output_settings.quiet or ()):
+        logger.addFilter(is_news)
 
 
 onsuccess:
     session.finish()
+
+
+onerror:
+    session.fail()

@@ -5,6 +5,5 @@ rerun-incomplete: true
 # The workflow takes the operating system's lock, which cannot outlive a killed run as Snakemake's does.
 nolock: true
 scheduler: greedy
-show-failed-logs: true
-# Each job prints one line of its own.
+# Each job prints one line of its own, and failures are shown with their cause at the end.
 quiet: [rules, reason, host]

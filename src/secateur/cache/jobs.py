@@ -8,6 +8,8 @@ CACHE = ".cache"
 STORE = "store"
 # A job leaves a file of this name in an output that lacks something which another try may bring.
 RETRY = "retry"
+# How the log of a job that succeeded ends, followed by its seconds of work.
+DONE = "Work took"
 
 
 @dataclass(frozen=True)

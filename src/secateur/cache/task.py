@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from secateur.cache.jobs import STORE
+from secateur.cache.jobs import DONE, STORE
 from secateur.errors import InputError
 from secateur.files import atomic
 
@@ -59,7 +59,7 @@ def read_result(folder: Path) -> Any:
 
 @contextmanager
 def current_task() -> Iterator[Task]:
-    """Open the job described by the file on the command line. Output goes to the terminal, errors to the log too."""
+    """Open the job that the file on the command line describes. Errors go to the terminal and the log."""
     file = Path(sys.argv[1])
     spec, cache, start = json.loads(file.read_bytes()), file.parents[2], time.perf_counter()
     inputs = {
@@ -73,7 +73,7 @@ def current_task() -> Iterator[Task]:
         yield Task(spec["settings"], spec["context"], inputs, output, Store(cache / STORE))
     seconds = time.perf_counter() - start
     print(f"{spec['label']} ({seconds:.1f} s)")
-    print(f"Work took {seconds:.3f} s", file=sys.stderr)
+    print(f"{DONE} {seconds:.3f} s", file=sys.stderr)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from secateur.config.schema import Config, DatasetEntry, Source
 from secateur.errors import InputError, nearest
+from secateur.pool.spec import Recipe, expand
 
 RESERVED_NAMES = ("report.html", "overview.csv", "previous")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
@@ -55,6 +56,12 @@ def validate(given: Mapping[str, Any], root: Path) -> Config:
         )
     except ValidationError as error:
         raise InputError("\n".join(map(_explain, error.errors()))) from None
+
+
+def read_pool(pool: str, root: Path) -> list[Recipe]:
+    """The recipes of a named pool or a YAML file."""
+    config = validate({"datasets": [{"bundled": "phoneme"}], "pool": pool}, root)
+    return expand(entry.model_dump() for entry in config.pool)
 
 
 def read_yaml(path: Path) -> Any:

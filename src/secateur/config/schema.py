@@ -170,10 +170,12 @@ class Training(Section):
 
 
 class Graph(Section):
-    kind: Literal["knn", "rbf", "none"] = Field("knn", description="The graph over training rows.")
+    kind: Literal["knn", "rbf"] = Field("knn", description="The graph over training rows.")
     neighbours: Count = Field(10, description="k of `knn`.")
     gamma: Positive | None = Field(None, description="Width of `rbf`. Default: 0.5 / features.")
-    rows: Literal["all", "labelled"] = Field("all", description="Whether unlabelled rows join the graph.")
+    rows: Literal["all", "labelled", "none"] = Field(
+        "all", description="The training rows that join the graph."
+    )
 
 
 class Selection(Section):
@@ -259,5 +261,5 @@ class Config(Section):
     figures: Figures = Field(default_factory=Figures)
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         {},
-        description="Settings, by dotted name, with lists of values. Each combination runs under its own name.",
+        description="Dotted settings with lists of values. Each combination runs under its own name.",
     )

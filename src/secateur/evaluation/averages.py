@@ -1,4 +1,4 @@
-"""The grafting branch's results: bags averaged at every rate and count, with both chosen on the tuning set."""
+"""The grafting branch's results: bags averaged at every rate and count, both chosen on the tuning set."""
 
 import time
 from dataclasses import replace

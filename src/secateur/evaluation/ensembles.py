@@ -47,7 +47,7 @@ def weigh_pool(
 
 @dataclass
 class _Trial:
-    """One split. `held` are out-of-fold predictions of its training rows, and `test` those of its test rows."""
+    """One split. `held` predicts its training rows out of fold, and `test` its test rows."""
 
     dataset: Dataset
     matrix: Matrix
@@ -123,7 +123,9 @@ class _Trial:
     def frontier(self, selector: Selector, setting: Setting) -> None:
         if not self.split.test:
             return
-        limits = [("max_models", size, replace(selector, max_models=size)) for size in FRONTIER_SIZES]
+        limits: list[tuple[str, float, Selector]] = [
+            ("max_models", size, replace(selector, max_models=size)) for size in FRONTIER_SIZES
+        ]
         if (times := self.costs.time[self.costs.time > 0]).size:
             budgets = np.geomspace(
                 times.min() * 1.1, self.branch.facts["pool_latency"] * 1.1, FRONTIER_BUDGETS

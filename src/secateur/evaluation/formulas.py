@@ -47,7 +47,7 @@ def graft_splits(dataset: Dataset, form: dict[str, Any], lam: float | None, metr
 def graft_bags(
     dataset: Dataset, grafts: dict[str, Graft], store: Store, keys: list[str], **draw: Any
 ) -> None:
-    """Store under `keys[b]` bag b's formula for each split. `draw` is `remove`, `rate` and `seed`."""
+    """Store bag b's formula for each split as `keys[b]`. `draw` is `remove`, `rate` and `seed`."""
     missing = [bag for bag, key in enumerate(keys) if key not in store]
     for start in range(0, len(missing), BAGS_AT_ONCE):
         bags, formulas = missing[start : start + BAGS_AT_ONCE], {}

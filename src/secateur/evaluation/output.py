@@ -39,7 +39,8 @@ def describe(findings: Findings) -> str:
     low, high = map(_number, verdict.interval)
     lines = [
         *findings.notes, "", *table, "",
-        f"Ship {verdict.method}, {verdict.size} {unit}. Expect {metric} {_number(verdict.score)} (95%: {low} to {high}).",
+        f"Ship {verdict.method}, {verdict.size} {unit}. "
+        f"Expect {metric} {_number(verdict.score)} (95%: {low} to {high}).",
     ]  # fmt: skip
     if verdict.threshold is not None:
         lines.append(f"It predicts {findings.classes[1]!r} above a probability of {verdict.threshold:.4g}.")

@@ -95,7 +95,7 @@ def _interval(centre: float, moves: np.ndarray) -> tuple[float, tuple[float, flo
 
 
 def _spread(folds: list[dict[str, float]]) -> dict[str, float]:
-    row = {}
+    row: dict[str, float] = {}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         for name in folds[0]:

@@ -48,9 +48,10 @@ def evaluate(dataset: Dataset, branches: list[Branch], metric: str, ship: str) -
     tables["calibration"] = [row for method in shown for row in scorer.calibration(by_method[method])]
 
     facts = {name: fact for branch in branches for name, fact in branch.facts.items()}
-    lead = scorer.lead(metric, chosen, by_method["best-single"]) if facts else (None, None)
+    score, interval = scorer.expectation(metric, chosen)
+    lead, lead_interval = scorer.lead(metric, chosen, by_method["best-single"]) if facts else (None, None)
     verdict = Verdict(
-        shipped.method, *scorer.expectation(metric, chosen), *lead, [outcome.method for outcome in chosen],
+        shipped.method, score, interval, lead, lead_interval, [outcome.method for outcome in chosen],
         int(shipped.size), shipped.latency, facts.get("pool_size"), facts.get("pool_latency"),
         shipped.decision.threshold if binary else None, shipped.tags,
     )  # fmt: skip
@@ -76,8 +77,6 @@ def _best_formula(dataset: Dataset, final: list[Outcome], shipped: Outcome, metr
 def _spell(dataset: Dataset, preprocessor: Any, formula: Any) -> tuple[str, list[dict[str, Any]]]:
     names = preprocessor.names(dataset.about["names"], dict(dataset.about["categories"]))
     labels = dataset.about["target"]["classes"] or None
-    fills = [
-        f"An empty {names[preprocessor.numeric.index(c)]} counts as {preprocessor.fill[preprocessor.numeric.index(c)]:.6g}."
-        for c in preprocessor.gaps
-    ]
+    gaps = [preprocessor.numeric.index(column) for column in preprocessor.gaps]
+    fills = [f"An empty {names[at]} counts as {preprocessor.fill[at]:.6g}." for at in gaps]
     return "\n".join([formula.text(names, labels), *fills]), formula.table(names, labels)

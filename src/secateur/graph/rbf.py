@@ -24,7 +24,8 @@ class RbfKernel:
         ones = np.ones((rows, 1))
         if isinstance(X, np.ndarray):
             points = (X - X.mean(axis=0, dtype=float)) * np.sqrt(2 * gamma)
-            half, join = -0.5 * np.square(points).sum(axis=1, keepdims=True), np.hstack
+            half = -0.5 * np.square(points).sum(axis=1, keepdims=True)
+            join: Any = np.hstack
         else:
             from scipy import sparse
 

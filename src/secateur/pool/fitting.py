@@ -20,7 +20,7 @@ def family_module(recipe: Recipe) -> ModuleType:
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted recipe. `present` lists the classes it saw; `centre` and `spread` undo the target's scaling."""
+    """A fitted recipe. `present` lists the classes it saw; `centre` and `spread` rescale values."""
 
     recipe: Recipe
     preprocessor: Preprocessor

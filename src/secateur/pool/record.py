@@ -8,8 +8,9 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Record:
-    """`failed` would fail again; a `fault` may pass; `late` missed the time limit; `unsuited` is for another task.
+    """`failed` would fail again, but a `fault` may pass.
 
+    `late` missed the pool's time limit, and `unsuited` is for the other kind of task.
     `predictions` is (rows of all fits, outputs), and `microseconds` the time to predict a row.
     """
 

@@ -1,6 +1,7 @@
 """Train a batch of recipes on every fit that the folds need, keeping predictions and not models."""
 
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +28,7 @@ class Clock:
     limit: float | None
 
     def remaining(self) -> float:
-        """Seconds left. There is no limit until some model has finished, or there would be nothing to ship."""
+        """Seconds left. There is no limit until some model has finished, so that one can be shipped."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with suppress(FileExistsError):
             (self.folder / "started").touch(exist_ok=False)
@@ -44,7 +45,7 @@ def train_batch(
     dataset: Dataset, groups: list[dict[str, Any]], store: Store, seed: int, timeout: float, clock: Clock
 ) -> dict[str, Record]:
     """Put each member's record in the store, and return those of members that may do better next time."""
-    unsettled = {}
+    unsettled: dict[str, Record] = {}
     for group in groups:
         missing = [member for member, key in enumerate(group["keys"]) if key not in store]
         recipe = Recipe(**group["recipe"]).only(missing)
@@ -56,7 +57,7 @@ def train_batch(
 
 
 def cross_predict(
-    dataset: Dataset, recipe: Recipe, seed: int, before_fit: Any = lambda: None
+    dataset: Dataset, recipe: Recipe, seed: int, before_fit: Callable[[], None] = lambda: None
 ) -> list[Record]:
     """Each member's predictions for all the folds' fits, end to end."""
     predictions, seconds = [], np.zeros(len(recipe.variants))

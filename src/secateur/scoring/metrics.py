@@ -76,7 +76,7 @@ class Labels:
         return Decision(priors=np.where(shares > 0, shares, 1).tolist() if metric != "f1" else None)
 
     def loss(self, metric: str, predictions: np.ndarray, decision: Decision | None = None) -> float:
-        """The score, signed so that lower is better. Without a decision, the best one for these rows is used."""
+        """The score, signed so that lower is better. The default decision is the best for these rows."""
         score = self.score(metric, predictions, decision or self.decision(metric, predictions))
         return np.inf if np.isnan(score) else -score if metric in MAXIMISED else score
 

@@ -16,7 +16,7 @@ BATCH_FROM = 4
 def solve(Q: np.ndarray, c: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
     """Primal active-set method. `start` is a point of the simplex; the default is the best vertex."""
     diagonal = Q.diagonal()
-    weights = np.eye(1, len(c), np.argmin(diagonal - c))[0] if start is None else start.copy()
+    weights = np.eye(1, len(c), int(np.argmin(diagonal - c)))[0] if start is None else start.copy()
     settled, bold = start is None, True
     for _ in range(100 + 20 * len(c)):
         support = weights.nonzero()[0]

@@ -85,8 +85,8 @@ def prepare(
     if odd.any():
         raise InputError(
             f"Not probabilities: {_named(odd, names)}, with values from {smallest[odd].min():.3g} to "
-            f"{largest[odd].max():.3g}. Probabilities lie in [0, 1] and sum to 1 over classes. Convert logits "
-            "with a sigmoid or softmax, divide ranks by their count, or set `task` to regression."
+            f"{largest[odd].max():.3g}. Probabilities lie in [0, 1] and sum to 1 over classes. "
+            "Convert logits with a sigmoid or softmax, divide ranks by their count, or set `task` to regression."
         )
     return (
         Predictions(narrow(values), pool.low, pool.span, pool.usable),
@@ -128,8 +128,8 @@ def _classes(values: np.ndarray, y: np.ndarray, task: str | None, given: Sequenc
         )
     if task or not numeric or (len(seen) <= MAX_HARD_CLASSES and np.isin(values[:CHECKED_ROWS], seen).all()):
         raise InputError(
-            f"y has {len(seen)} classes, but each model has one column, as hard labels do. Give a probability "
-            "per class, or set `task` to regression."
+            f"y has {len(seen)} classes, but each model has one column, as hard labels do. "
+            "Give a probability per class, or set `task` to regression."
         )
     return np.arange(0)
 
@@ -138,7 +138,7 @@ def _rescale_votes(
     pool: Predictions, classes: np.ndarray, odd: np.ndarray, smallest: np.ndarray, largest: np.ndarray
 ) -> np.ndarray:
     """Recognise hard labels and -1/+1 votes among the `odd` models, and return those still unexplained."""
-    pairs = [classes.astype(float)] if classes.dtype.kind in "iuf" else []
+    pairs = [(float(classes[0]), float(classes[1]))] if classes.dtype.kind in "iuf" else []
     for low, high in [*pairs, (-1.0, 1.0)]:
         if not odd.any():
             break

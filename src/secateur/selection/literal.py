@@ -18,7 +18,8 @@ def solve_literally(problem: Problem, setting: Setting, among: np.ndarray) -> np
     models, labels = np.flatnonzero(among), problem.labels
     values = problem.predictions.members(models).transpose(0, 2, 1)
     w = cp.Variable(len(models), nonneg=True)
-    constraints, smoothness = [cp.sum(w) == 1], cp.Constant(0)
+    constraints = [cp.sum(w) == 1]
+    smoothness: cp.Expression = cp.Constant(0)
     if problem.laplacian is not None:
         centred = values[problem.in_graph] - problem.centre
         smoothed = problem.laplacian @ centred.reshape(len(centred), -1)
@@ -40,5 +41,6 @@ def solve_literally(problem: Problem, setting: Setting, among: np.ndarray) -> np
     if w.value is None:
         raise RuntimeError("Clarabel found no solution.")
     weights = np.zeros(problem.models)
-    weights[models] = np.where(w.value > NEGLIGIBLE, w.value, 0)
+    weights[models] = w.value
+    weights[weights < NEGLIGIBLE] = 0
     return weights / weights.sum()

@@ -81,7 +81,7 @@ class Problem:
                 slope = 2 * (columns @ solution) - linear
                 slope -= slope @ start
                 slope[self.working] = 0
-                entering = self._best(slope, max(ENTERING_MODELS, np.count_nonzero(solution)))
+                entering = self._best(slope, max(ENTERING_MODELS, int((solution > 0).sum())))
                 entering = entering[
                     slope[entering] < -active_set.TOLERANCE * (Q.diagonal() + abs(c)) @ solution
                 ]
@@ -199,13 +199,15 @@ class Problem:
             )
             weights = scout.solve([setting])[0]
             gradient = scout.columns(setting)[0] @ weights[scout.working]
-            likely = self._best(gradient, FIRST_MODELS + 2 * np.count_nonzero(weights))
+            likely = self._best(gradient, FIRST_MODELS + 2 * int((weights > 0).sum()))
             return np.union1d(likely, scout.working[np.argsort(scout.restricted(setting)[0].diagonal())[:4]])
         blocks = self.predictions.residuals(self.targets, self.labels.weight, np.arange(len(self.targets)))
-        return self._best(sum(np.einsum("rm,rm->m", block, block) for block in blocks), FIRST_MODELS)
+        return self._best(
+            np.sum([np.einsum("rm,rm->m", block, block) for block in blocks], axis=0), FIRST_MODELS
+        )
 
     def _best(self, losses: np.ndarray, count: int) -> np.ndarray:
-        """The usable models of least loss. One stands for all with the same loss, as they are likely copies."""
+        """The usable models of least loss. One stands for all with the same loss, likely its copies."""
         usable = np.flatnonzero(self.predictions.usable)
         return usable[np.unique(losses[usable], return_index=True)[1][:count]]
 

@@ -97,7 +97,7 @@ def select_weights(
 
     Args:
         predictions: (rows, models) of positive-class probabilities, -1/+1 votes or real values, or
-            (rows, models, classes) with classes in sorted order. A model with NaN is left out, with a warning.
+            (rows, models, classes) in the classes' order. Models with NaN are left out, with a warning.
         y: (rows,) labels or values. NaN or None marks an unlabelled row, which only the graph uses.
         X: (rows, features) for the graph, used as given. None means no graph.
         loss: "squared", or the paper's "hinge" for two classes.
@@ -176,6 +176,7 @@ def make_selector(
     neighbours: int = 10,
     gamma: float | None = None,
     solver: str = "active-set",
+    in_graph: np.ndarray | None = None,
     folds: Any = None,
     ordered: bool = False,
     task: str | None = None,
@@ -205,7 +206,7 @@ def make_selector(
             else np.unique(folds, return_inverse=True)[1]
         )
     priced = None if max_cost is None else _costs(pool, max_cost, costs, cost_groups)
-    problem = Problem(pool, labels, loss, laplacian, fold)
+    problem = Problem(pool, labels, loss, laplacian, fold, in_graph)
     return Selector(
         problem, prune, calibrate, max_models and int(max_models), max_cost, priced, solver, ordered
     ), found

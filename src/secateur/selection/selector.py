@@ -20,7 +20,7 @@ FOLDS = 5
 
 @dataclass(frozen=True)
 class Ensemble:
-    """`gap` bounds the distance of `objective` from the optimum: over all models, or if pruned, over those kept."""
+    """`gap` bounds `objective` minus the optimum: over all models or, if pruned, over those kept."""
 
     weights: np.ndarray
     blend: Blend

@@ -9,10 +9,11 @@ import pandas as pd
 from secateur.errors import InputError
 from secateur.scoring.decision import Decision
 from secateur.scoring.metrics import all_classes
+from secateur.shipping.frame import decode, prediction_frame
 from secateur.shipping.predictors import EnsemblePredictor, FormulaPredictor
 from secateur.tables.columns import Schema
 from secateur.tables.predictions import check_probabilities, model_values
-from secateur.tables.table import match_column
+from secateur.tables.table import Table
 from secateur.tables.target import Target
 
 BLOCK_ROWS = 16_384
@@ -39,7 +40,7 @@ class Model:
         return self.decision.threshold
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._labels(self._outputs(X))
+        return decode(self._outputs(X), self.target, self.decision)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes), in the order of `classes_`."""
@@ -49,19 +50,14 @@ class Model:
 
     def predict_frame(self, X: Any) -> pd.DataFrame:
         """The id columns that X has, `prediction`, and `probability_<class>` for each class."""
-        frame = getattr(X, "frame", X)
-        ids = [match_column(name, list(getattr(frame, "columns", []))) for name in self.ids]
         return prediction_frame(
-            frame, [i for i in ids if i is not None], self._outputs(X), self.target, self.decision
+            X.frame if isinstance(X, Table) else X, self.ids, self._outputs(X), self.target, self.decision
         )
-
-    def _labels(self, outputs: np.ndarray) -> np.ndarray:
-        return self.target.decode(self.decision.classify(outputs) if self.target.classes else outputs[:, 0])
 
     def _outputs(self, X: Any) -> np.ndarray:
         matrix, external = self.schema.matrix(X), None
         if models := getattr(self.predictor, "external", None):
-            if not isinstance(frame := getattr(X, "frame", X), pd.DataFrame):
+            if not isinstance(frame := X.frame if isinstance(X, Table) else X, pd.DataFrame):
                 raise InputError(f"This model needs a table with the predictions of {', '.join(models)}.")
             external = model_values(frame, models, self.target)
             check_probabilities(external, list(models), self.target)
@@ -75,15 +71,3 @@ class Model:
                 f"Row {row:,} has no prediction: a member's is missing, or a feature is extreme."
             )
         return outputs
-
-
-def prediction_frame(
-    frame: Any, ids: list[Any], outputs: np.ndarray, target: Target, decision: Decision
-) -> pd.DataFrame:
-    columns = {"prediction": target.decode(decision.classify(outputs) if target.classes else outputs[:, 0])}
-    if target.classes:
-        columns |= {
-            f"probability_{c}": p for c, p in zip(target.classes, all_classes(outputs).T, strict=True)
-        }
-    carried = {f"{name}_id" if name in columns else name: frame[name].array for name in ids}
-    return pd.DataFrame(carried | columns)

@@ -4,7 +4,6 @@ import warnings
 from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.model_selection import KFold, StratifiedKFold
 
 from secateur.errors import InputError
 from secateur.split.folds import PARTS, Folds, Split, forward, leave_one_out
@@ -37,6 +36,8 @@ class Dealer:
         dealt = np.arange(len(y))
         if len(y) < count:
             return dealt
+        from sklearn.model_selection import KFold, StratifiedKFold
+
         stratify = self.stratify and np.bincount(y.astype(int)).max() >= count
         splitter = (StratifiedKFold if stratify else KFold)(count, shuffle=True, random_state=self.seed)
         with warnings.catch_warnings():

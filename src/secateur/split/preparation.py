@@ -35,6 +35,8 @@ def prepare_dataset(
         raise InputError(f"Only {labelled} rows have a label and a weight. At least {MIN_ROWS} are needed.")
     schema = Schema.infer(table, exclude=roles.columns)
     X = schema.matrix(table)
+    # Every later stage takes rows.
+    X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
     dealer = Dealer(
         np.where(roles.weight > 0, truth, np.nan), bool(classes), settings["seed"], roles.group, roles.time
     )
@@ -47,8 +49,8 @@ def prepare_dataset(
     notes += [*table.notes, *roles.target.notes, *schema.notes, *suspects(table, schema, truth, matrix=X)]
     if models:
         notes.append(
-            f"{len(models)} models come from another tool. If their folds differ from these, or they were not "
-            "nested, scores of ensembles that use them may be optimistic."
+            f"{len(models)} models come from another tool, which trained them on rows that are test rows "
+            "here. Scores of ensembles that use them may be a little optimistic."
         )
     about = {
         "schema": schema.to_json(),

@@ -28,7 +28,7 @@ class Roles:
 
     @classmethod
     def read(cls, frame: pd.DataFrame, given: dict[str, Any], training_rows: int | None = None) -> "Roles":
-        """`given` has the fields of the config's `Columns`. Only the first `training_rows` decide the task."""
+        """`given` has the fields of the config's `Columns`. The first `training_rows` decide the task."""
         names = {
             role: find_column(given[role], frame.columns)
             for role in ("target", "weight", "group", "time", "fold")

@@ -47,7 +47,7 @@ def read_models(
     """The models among `columns` with the columns of each, and their (rows, models, outputs) predictions."""
     if not len(columns):
         raise InputError("There are no columns of predictions.")
-    models = {}
+    models: dict[str, list[Any]] = {}
     for name, own in model_columns(columns, target).items():
         # With two classes, `model_0` and `model_1` are one model only if they add up to 1.
         apart = len(own) == 2 and not np.allclose(
@@ -70,7 +70,7 @@ def model_values(frame: pd.DataFrame, models: dict[str, list[Any]], target: Targ
 
 
 def _single(series: pd.Series, target: Target) -> np.ndarray:
-    """One column: values, the positive class's probability, or hard labels."""
+    """One column: values, the positive class's probability, -1/+1 votes, or hard labels."""
     classes = len(target.classes)
     if not classes:
         return numbers(series)[:, None]
@@ -80,14 +80,16 @@ def _single(series: pd.Series, target: Target) -> np.ndarray:
         except InputError:
             pass
         else:
-            if (values != values.round()).any() or not np.isin(values, _as_numbers(target.classes)).all():
-                return values[:, None]
+            if not np.isin(values, _as_numbers(target.classes)).all():
+                votes = np.isin(values, (-1, 1)).all()
+                return (values > 0 if votes else values)[:, None]
     try:
         codes = target.encode(series)[:, None]
     except InputError as error:
         example = listing(f"model:{label}" for label in target.classes[:2])
         raise InputError(
-            f"{error} A model needs a column of labels, or of probabilities for each class, named like {example}."
+            f"{error} A model needs a column of labels, or of probabilities for each class, "
+            f"named like {example}."
         ) from None
     return codes if classes == 2 else np.where(np.isnan(codes), np.nan, codes == np.arange(classes))
 
@@ -102,6 +104,6 @@ def check_probabilities(values: np.ndarray, names: list[str], target: Target) ->
         odd |= (abs(values.sum(axis=2) - 1) > 0.02).any(axis=0)
     if target.classes and odd.any():
         raise InputError(
-            f"Not probabilities: {listing(name for name, bad in zip(names, odd, strict=True) if bad)}. "
+            f"Not probabilities: {listing(names[at] for at in np.flatnonzero(odd))}. "
             "Convert logits with a sigmoid or softmax, divide ranks by their count, and name ids with `id`."
         )

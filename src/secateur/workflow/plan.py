@@ -18,7 +18,7 @@ PACKING = 6
 
 @dataclass(frozen=True)
 class Planner:
-    """`root` is the workflow's folder. `salt` stands for the software environment, where jobs have their own."""
+    """`root` is the workflow's folder. `salt` stands for the jobs' environment, if they have their own."""
 
     root: Path
     salt: str = ""
@@ -98,7 +98,11 @@ class Planner:
 
     def split(self, experiment: Experiment) -> Job:
         entry, config = experiment.dataset, experiment.config
-        sources = {"files": [entry, *entry.append], "test": [entry.test], "predictions": [entry.predictions]}
+        sources: dict[str, list[Source | None]] = {
+            "files": [entry, *entry.append],
+            "test": [entry.test],
+            "predictions": [entry.predictions],
+        }
         inputs = {role: [self.download(experiment, s) for s in given if s] for role, given in sources.items()}
         settings = {
             "reading": entry.model_dump(include=set(Reading.model_fields)),
@@ -113,7 +117,7 @@ class Planner:
     def weights(self, experiment: Experiment, dataset: Job, metric: str) -> Job:
         name, config = experiment.name, experiment.config
         inputs = {"dataset": dataset, "matrix": self.matrix(experiment, dataset)}
-        if config.graph.kind != "none":
+        if config.graph.rows != "none":
             inputs["graph"] = self.job(
                 "graph", f"{name}: build graphs", config.graph.model_dump(), {"dataset": dataset}
             )
@@ -150,7 +154,7 @@ class Planner:
     def grafting(self, experiment: Experiment, dataset: Job, metric: str) -> dict[str, Job]:
         name, config, grafting = experiment.name, experiment.config, experiment.config.grafting
         form = grafting.model_dump(include={"degree", "powers", "standardize", "mode", "solver", "max_terms"})
-        settings = {"form": form, "lam": grafting.lam, "metric": metric}
+        settings: dict[str, Any] = {"form": form, "lam": grafting.lam, "metric": metric}
         formula = self.job("formula", f"{name}: graft one formula", settings, {"dataset": dataset})
         inputs = {"dataset": dataset, "formula": formula}
         bags, series = [], []

@@ -9,8 +9,8 @@ from secateur.files import atomic, remove
 
 # What each part puts in its results folder. The first entry is the one that Snakemake watches.
 PARTS = {
-    "tables": ("summary.csv", "folds.csv", "weights.csv", "lam_path.csv", "frontier.csv", "latency.csv", "bags.csv",
-               "terms.csv", "formula.txt", "failures.csv", "verdict.txt"),
+    "tables": ("summary.csv", "folds.csv", "weights.csv", "lam_path.csv", "frontier.csv", "latency.csv",
+               "bags.csv", "terms.csv", "formula.txt", "failures.csv", "verdict.txt"),
     "model": ("model",),
     "figures": ("figures",),
     "report": ("report.html", "overview.csv"),

@@ -4,8 +4,8 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -14,24 +14,14 @@ from secateur.cache import upkeep
 from secateur.cache.jobs import CACHE, RETRY, STORE, Job
 from secateur.cache.keys import PACKAGE
 from secateur.config.loading import experiments
-from secateur.errors import InputError
 from secateur.files import atomic, remove, sha256
 from secateur.pool.spec import Recipe
 from secateur.workflow import publishing
+from secateur.workflow.console import plain_errors, show_failures
 from secateur.workflow.plan import Planner
 
 # The report belongs to the results folder itself, not to an experiment.
 TOP = ""
-
-
-@contextmanager
-def plain_errors() -> Iterator[None]:
-    """End the process with the message alone: Snakemake would wrap it in a traceback."""
-    try:
-        yield
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr, flush=True)
-        os._exit(2)
 
 
 class Session:
@@ -125,6 +115,7 @@ class Session:
     def start(self) -> None:
         """Called once, by the main process, when there is work to do and before any job starts."""
         self._lock = upkeep.lock(self.cache)
+        self._started = time.time()
         self._check_pools()
         remove(self.cache / "clocks")
         for job in self.jobs.values():
@@ -159,6 +150,10 @@ class Session:
         if publishing.published_key(self.results, "report") == self.products[TOP]["report"].key:
             print(f"\nReport: {Path(self.published('report')).absolute()}")
 
+    def fail(self) -> None:
+        logs = [(job.label, self.cache / "logs" / f"{job.folder}.log") for job in self.jobs.values()]
+        show_failures(logs, self._started)
+
     def _job(self, stage: str, wildcards: Any) -> Job:
         return self.jobs[f"{stage}/{wildcards.key}"]
 
@@ -188,7 +183,7 @@ class Session:
             if job.stage == "train" and not self._stored(job)
             for group in job.settings["groups"]
         ]
-        # The check imports scikit-learn, a second's wait that the pools which come with Secateur can do without.
+        # The check imports scikit-learn, a second's wait that the bundled pools can do without.
         if groups and self._own_pool and not self.conda:
             from secateur.pool.checks import check_recipes
 

@@ -24,7 +24,9 @@ def predict(recipe: Recipe, state: Any, X: Any, classes: int) -> list[tuple[np.n
     sizes = [variant["n_estimators"] for variant in recipe.variants]
     results, margin, done = {}, None, 0
     for size in sorted(sizes):
-        margin = state.inplace_predict(X, (done, size), predict_type="margin", base_margin=margin)
+        margin = state.inplace_predict(
+            X, iteration_range=(done, size), predict_type="margin", base_margin=margin
+        )
         scores, done = margin.astype(float).reshape(X.shape[0], -1), size
         if classes == 2:
             scores = expit(np.hstack([-scores, scores]))

@@ -1,0 +1,1 @@
+"""The `secateur` command. Each subcommand imports its libraries only when it runs."""

@@ -1,0 +1,78 @@
+"""`secateur run`: write a config from the options, and hand it to Snakemake."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from secateur.cache.jobs import CACHE
+from secateur.cache.keys import digest
+from secateur.cli.main import COLUMNS, READING, given
+from secateur.config.loading import experiments, read_yaml
+from secateur.errors import InputError
+from secateur.files import atomic
+from secateur.workflow.location import workflow_root
+
+
+def execute(arguments: Namespace) -> int:
+    if arguments.cores is not None and arguments.cores < 1:
+        raise InputError("--cores must be 1 or more.")
+    root, out, config = workflow_root(), Path(arguments.out).absolute(), _config(arguments)
+    dataset = experiments(config, root)[0].dataset
+    if dataset.path:
+        _check_columns(arguments)
+    # The file's name is what tells one run's results from another's.
+    origin = digest(dataset.path, dataset.url, dataset.openml, dataset.target, dataset.sheet)
+    file = out / CACHE / "configs" / f"{origin}.json"
+    with atomic(file) as scratch:
+        scratch.write_text(json.dumps(config), encoding="ascii")
+    words: list[Any] = ["--snakefile", root / "Snakefile", "--directory", out, "--configfile", file]
+    words += ["--workflow-profile", root / "profiles" / "default", "--cores", arguments.cores or "all"]
+    # Replacing this process means that a signal to it reaches the run itself.
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *map(str, words)])
+
+
+def _config(arguments: Namespace) -> dict[str, Any]:
+    config = (read_yaml(Path(arguments.config)) or {}) if arguments.config else {}
+    if not isinstance(config, dict):
+        raise InputError(f"{arguments.config} must hold settings, such as `folds: 3`.")
+    config |= given(arguments, ("folds", "seed", "pool", "branches", "ship", "metric"))
+    for section, names in (("selection", ("max_models", "max_latency")), ("training", ("time_limit",))):
+        if options := given(arguments, names):
+            config[section] = {**(config.get(section) or {}), **options}
+    # Snakemake works in the results folder, so every path is made absolute.
+    pool = config.get("pool", "compact")
+    entries = pool if isinstance(pool, list) else [pool]
+    entries = [_absolute(e) if isinstance(e, str) and e.endswith((".yaml", ".yml")) else e for e in entries]
+    dataset = _source(arguments.data) | given(arguments, (*COLUMNS, *READING, "name", "sha256"))
+    dataset |= {role: _absolute(path) for role, path in given(arguments, ("test", "predictions")).items()}
+    return config | {
+        "datasets": [dataset],
+        "pool": entries if entries != [pool] else pool,
+        "results": ".",
+        "downloads": f"{CACHE}/downloads",
+        "code_folder": _absolute(config.get("code_folder", ".")),
+    }
+
+
+def _source(data: str) -> dict[str, str]:
+    if data.startswith("openml:"):
+        return {"openml": data.removeprefix("openml:")}
+    return {"url": data} if data.startswith(("http://", "https://")) else {"path": _absolute(data)}
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path).expanduser().resolve())
+
+
+def _check_columns(arguments: Namespace) -> None:
+    """Name a misspelt column at once, before anything is written."""
+    from secateur.tables.reading import read_batches
+    from secateur.tables.table import find_column
+
+    columns = next(read_batches(arguments.data, **given(arguments, READING), rows=1000)).frame.columns
+    named = given(arguments, ("weight", "group", "time", "fold")).values()
+    for name in (arguments.target or "target", *named, *(arguments.id or ())):
+        find_column(name, columns)

@@ -1,0 +1,31 @@
+"""Predictions as the table that users get."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from secateur.scoring.decision import Decision
+from secateur.scoring.metrics import all_classes
+from secateur.tables.table import match_column
+from secateur.tables.target import Target
+
+
+def decode(outputs: np.ndarray, target: Target, decision: Decision) -> np.ndarray:
+    """Labels in the user's spelling, or values."""
+    return target.decode(decision.classify(outputs) if target.classes else outputs[:, 0])
+
+
+def prediction_frame(
+    source: Any, ids: list[str], outputs: np.ndarray, target: Target, decision: Decision
+) -> pd.DataFrame:
+    """Those id columns that `source` has, `prediction`, and `probability_<class>` for each class."""
+    columns = {"prediction": decode(outputs, target, decision)}
+    if target.classes:
+        columns |= {
+            f"probability_{c}": p for c, p in zip(target.classes, all_classes(outputs).T, strict=True)
+        }
+    found = [name for each in ids if (name := match_column(each, list(getattr(source, "columns", []))))]
+    return pd.DataFrame(
+        {f"{name}_id" if name in columns else name: source[name].array for name in found} | columns
+    )
