@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from secateur.grafting.averaging import rank_bags, top_averages
+from secateur.grafting.averaging import bag_weights, rank_bags, top_averages
 from secateur.grafting.bags import fit_bags
 from secateur.grafting.fit import fit_formula
 from secateur.grafting.sampling import Strata
@@ -67,6 +67,13 @@ def test_removal_keeps_rare_classes_and_whole_groups():
     kept = Strata.of(labels, groups).keep(0.9, np.random.default_rng(0))
     assert kept[100] and kept.sum() == 11
     np.testing.assert_array_equal(kept[:100:2], kept[1:100:2])
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_bags_can_be_weighted_on_tuning_rows_of_one_value(classes):
+    X, y = sample()
+    right, wrong = (fit_formula(X, target, classes, 0.01) for target in (y, 1 - y))
+    assert bag_weights([wrong, right], X[y == 1], y[y == 1])[1] > 0.8
 
 
 def test_ranking_follows_the_score_and_averages_take_the_front():

@@ -1,4 +1,5 @@
 import doctest
+import os
 import subprocess
 import sys
 
@@ -157,3 +158,16 @@ def test_array_level_modules_stay_light(modules, heavy):
     code = f"import sys, {', '.join(f'secateur.grafting.{name}' for name in modules)}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not heavy & set(loaded.split())
+
+
+@pytest.mark.parametrize("chosen", [False, True])
+def test_compiled_kernels_go_to_the_users_cache(tmp_path, chosen):
+    home, other = tmp_path / "home", tmp_path / "other"
+    env = os.environ | {
+        "HOME": str(home),
+        "XDG_CACHE_HOME": str(home),
+        "NUMBA_CACHE_DIR": str(other) * chosen,
+    }
+    code = "import numpy, secateur.grafting.products as p; p.row_norms(numpy.eye(2), numpy.ones(2))"
+    subprocess.run([sys.executable, "-c", code], env=env, check=True)
+    assert list((other if chosen else home).rglob("products.row_norms*.nbi"))

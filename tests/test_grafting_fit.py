@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations, combinations_with_replacement
 
 import numpy as np
@@ -185,6 +186,15 @@ def test_online_tests_only_the_candidates_that_new_columns_bring():
     grown = fit_formula(X, y, 2, 0.01, settings, start=start)
     terms, _ = plain_online(X, y, 0.01, [term for term in all_terms(6, 2) if term[-1] >= 4], start.terms)
     assert set(grown.terms) == set(terms) and (5,) in terms
+
+
+def test_a_start_that_gets_rows_wildly_wrong_still_converges():
+    X, y = np.eye(40)[:, :3], np.arange(40) % 2
+    weights = np.r_[1e-4, np.ones(39)]
+    best = fit_formula(X, y, 2, 1e-6, sample_weight=weights)
+    start = replace(best, coefficients=np.array([[300.0, *best.coefficients[0, 1:]]]))
+    again = fit_formula(X, y, 2, 1e-6, sample_weight=weights, start=start)
+    assert reached(again, X, y, 1e-6, weights) == pytest.approx(reached(best, X, y, 1e-6, weights), rel=1e-6)
 
 
 def test_conjugate_gradient_reaches_the_optimum_and_the_perceptron_comes_near():

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from secateur.grafting.formula import Formula, average, joint_scores, link
+from secateur.grafting.inputs import as_target
 from secateur.grafting.settings import require_count
 from secateur.grafting.tuning import Score, checked, squared_error
 
@@ -39,5 +40,8 @@ def bag_weights(bags: Sequence[Formula], X_tune: Any, y_tune: Any, tune_weight: 
 
     classes = bags[0].classes
     predictions = link(joint_scores(bags, X_tune), classes)
+    y = as_target(y_tune, len(predictions), classes)
+    # Stated outright, since a few tuning rows may lack a class or hold only two values.
+    task: dict[str, Any] = {"classes": list(range(classes))} if classes > 1 else {"task": "regression"}
     predictions = predictions if classes > 2 else predictions[:, :, -1]
-    return select_weights(predictions, y_tune, sample_weight=tune_weight, calibrate=False).weights
+    return select_weights(predictions, y, sample_weight=tune_weight, calibrate=False, **task).weights

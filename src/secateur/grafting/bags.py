@@ -16,6 +16,7 @@ from secateur.grafting.task import Task, prepare
 
 # The bags differ from each other by far more than this share of the objective.
 BAG_TOL = 1e-4
+# A sketch is an eighth of the rows, and is worth fitting from this size on.
 _SKETCH_ROWS = 4000
 _LEAST_ROOM = 500
 
@@ -27,7 +28,7 @@ def fit_bags(
     lam: float,
     settings: Settings | None = None,
     remove: str = "rows",
-    rate: float = 0.5,
+    rate: float = 0.2,
     bags: Sequence[int] = range(40),
     seed: int = 0,
     sample_weight: Any = None,
@@ -52,12 +53,10 @@ def fit_bags(
     settings = settings or Settings()
     if settings.mode == "batch":
         settings = replace(settings, tol=max(settings.tol, BAG_TOL))
-    # A bag that lost a vital feature sees much more noise, and would spend thousands of terms on it.
-    room = (
-        np.inf
-        if start is None
-        else max(1.25 * np.count_nonzero(start.coefficients, axis=1).max(), _LEAST_ROOM)
-    )
+    room = np.inf
+    if start is not None:
+        # A bag that lost a vital feature sees much more noise, and would spend thousands of terms on it.
+        room = max(1.25 * np.count_nonzero(start.coefficients, axis=1).max(), _LEAST_ROOM)
     # BLAS splits its sums by thread, which would change the last digits.
     with threadpool_limits(1, user_api="blas"):
         task = prepare(X, y, classes, settings, sample_weight, start)

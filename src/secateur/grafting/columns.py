@@ -165,7 +165,9 @@ class SparseColumns:
         return _SPARSE_COST * float(binom(np.diff(self._by_row.indptr) + degree, degree).sum())
 
     def block_size(self) -> int:
-        return max(128 * _BLOCK_CELLS // max(self.count, self.rows), 16)
+        # A column meets about this many others, with a margin for the common ones.
+        partners = min(self.count, 8 * self.scan_cost(2) / _SPARSE_COST / self.count)
+        return max(int(128 * _BLOCK_CELLS / partners), 16)
 
     def extensions(self, prefixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         overlap = abs(self.terms(prefixes).matrix) @ abs(self._by_row)

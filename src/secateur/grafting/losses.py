@@ -68,5 +68,6 @@ def _finish_logistic(
         likely = 1 / (1 + e)
         value += weights[i] * (logs[i] + (0.0 if margin > 0 else -margin))
         logs[i] = -y[i] * weights[i] * likely * (e if margin > 0 else 1.0)
-        small[i] = weights[i] * e * likely * likely
+        # A badly misclassified row has slope but no curvature, which would ask for an endless step.
+        small[i] = weights[i] * (e if margin > 0 or e > 1e-6 else 1e-6) * likely * likely
     return value

@@ -15,7 +15,10 @@ _NEAR = 1e-2
 
 
 def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> Point:
-    """Optimise the point's weights. With `rough`, stop after one full step."""
+    """Optimise the point's weights. With `rough`, stop after one full step.
+
+    When progress is slow the effort doubles: more rows in the Hessian, and then double precision.
+    """
     terms, lam = problem.terms(point.keys), problem.lam
     gradient = terms.correlate(point.loss.residual)
     effort, previous, stale = 1, np.inf, True
@@ -39,7 +42,8 @@ def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> P
         before, gradient = gradient - total * mean, terms.correlate(point.loss.residual)
         near = promised < _NEAR * objective
         slow = near and (length < 1 or promised > 0.5 * previous or promised <= 1e-15 * objective)
-        if (slow and stale) or (length < 0.5 and _rows_wanted(point, effort) < problem.columns.rows):
+        misled = length < 0.5 and _rows_wanted(point, effort) < problem.columns.rows
+        if (slow and stale) or misled or length == 0:
             effort = min(2 * effort, 1 << 20)
         stale, previous = slow or not near, promised
         if not stale:

@@ -57,9 +57,8 @@ def choose_lam(
         progress = (values + _PROGRESS * np.abs(values) < best).any()
         learning = learning or (progress and len(tried) > 1)
         # The first terms may be no help, as when heavy tails give useless products the lead.
-        idle = (
-            0 if progress or formula.size < (min(10, task.columns.count) if learning else 100) else idle + 1
-        )
+        young = formula.size < (min(10, task.columns.count) if learning else 100)
+        idle = 0 if progress or young else idle + 1
         best = np.minimum(best, values)
         if idle >= patience:
             break

@@ -21,6 +21,7 @@ SOLVERS: dict[str, Callable[[Problem, Point, float, bool], Point]] = {
 TERM_LIMIT = 5000
 _LEAST_JOINING = 64
 _MOST_ROUNDS = 200
+# An early round's lam, as a share of the steepest gradient.
 _STAGE = 0.05
 
 
