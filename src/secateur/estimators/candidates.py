@@ -48,7 +48,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Member:
-    """A fitted estimator. `present` numbers its classes among all; `features` are the columns it was given."""
+    """A fitted estimator. `present` numbers its classes among all; `features` are its columns."""
 
     estimator: Any
     classes: int

@@ -51,4 +51,4 @@ def calibration(sheet: Sheet, findings: Findings) -> None:
     plain.set(xlabel=across, ylabel=up)
     gaps.set(xlabel=across, ylabel="Observed less predicted")
     for axes in (plain, gaps):
-        axes.locator_params(axis="x", nbins=4)
+        axes.locator_params(axis="x", nbins=3 if findings.task == "regression" else 5)

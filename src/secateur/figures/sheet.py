@@ -106,10 +106,10 @@ class Sheet:
             {"nrows": len(widths)} if stacked else {"ncols": len(widths), "width_ratios": widths}
         )
         panels = list(self.figure.subplots(squeeze=False, **shape).flat)
+        # On a narrow sheet labels get a larger share, so that the names of methods stay whole.
+        room = max(0.42 * self.ems, min(12.5, 0.55 * self.ems))
         for axes in panels:
-            shown = (
-                [shorten(label, 0.42 * self.ems) for label in labels] if stacked or axes is panels[0] else []
-            )
+            shown = [shorten(label, room) for label in labels] if stacked or axes is panels[0] else []
             axes.set_yticks(range(len(shown)), shown)
             axes.set_ylim(len(labels) - 0.4, -0.6)
             axes.tick_params(axis="y", length=0)

@@ -11,10 +11,10 @@ import numpy as np
 
 from secateur.scoring.metrics import Labels
 
-# Probabilities are kept this far from 0 and 1 before their logs are taken.
-MEAN_FLOOR, MEMBER_FLOOR = 1e-4, 1e-3
+# Probabilities are kept this far from 0 and 1 before their logs are taken. Saved models rely on it.
+FLOOR = 1e-5
 # Ridge penalties, in units of log loss summed over rows.
-SLOPE_PENALTY, LOGIT_PENALTY, LINEAR_PENALTY, BIAS_PENALTY = 10.0, 30.0, 2.0, 25.0
+SLOPE_PENALTY, LOGIT_PENALTY, LINEAR_PENALTY, BIAS_PENALTY = 10.0, 60.0, 2.0, 25.0
 # Some dozens of coefficients need no more than this many rows x outputs.
 FIT_CELLS = 60_000
 BLOCK_ROWS = 4096
@@ -59,8 +59,8 @@ class Blend:
         """(features, rows, outputs)."""
         each = np.ascontiguousarray(members.transpose(1, 0, 2), dtype=float).clip(0, 1)
         mean = np.tensordot(self.weights, each, 1)
-        logits = _link(each, MEMBER_FLOOR) - _link(mean, MEMBER_FLOOR)
-        return np.concatenate([_link(mean, MEAN_FLOOR)[None], logits, each - mean])
+        logit = _link(mean)
+        return np.concatenate([logit[None], _link(each) - logit, each - mean])
 
 
 def hard_votes(probabilities: np.ndarray) -> np.ndarray:
@@ -69,8 +69,8 @@ def hard_votes(probabilities: np.ndarray) -> np.ndarray:
     return np.eye(probabilities.shape[-1])[probabilities.argmax(axis=-1)]
 
 
-def _link(p: np.ndarray, floor: float) -> np.ndarray:
-    return np.log((p + floor) / (1 + floor - p) if p.shape[-1] == 1 else p + floor)
+def _link(p: np.ndarray) -> np.ndarray:
+    return np.log((p + FLOOR) / (1 + FLOOR - p) if p.shape[-1] == 1 else p + FLOOR)
 
 
 def _probabilities(scores: np.ndarray) -> np.ndarray:

@@ -86,7 +86,8 @@ def prepare(
         raise InputError(
             f"Not probabilities: {_named(odd, names)}, with values from {smallest[odd].min():.3g} to "
             f"{largest[odd].max():.3g}. Probabilities lie in [0, 1] and sum to 1 over classes. "
-            "Convert logits with a sigmoid or softmax, divide ranks by their count, or set `task` to regression."
+            "Convert logits with a sigmoid or softmax, divide ranks by their count, "
+            "or set `task` to regression."
         )
     return (
         Predictions(narrow(values), pool.low, pool.span, pool.usable),

@@ -12,7 +12,7 @@ from secateur.selection.literal import solve_literally
 from secateur.selection.problem import Problem, Setting
 
 LAMS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
-RIDGES = (10.0,)
+RIDGES = (10.0, 1.0, 100.0)
 # A member must save the loss of this many average rows, and this share of all loss besides.
 MIN_GAIN_ROWS, MIN_GAIN_SHARE = 1.0, 2e-4
 FOLDS = 5
