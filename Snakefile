@@ -49,6 +49,9 @@ include: "workflow/rules/publish.smk"
 
 onstart:
     session.start()
+    if workflow.local_exec:
+        # Only a cluster needs the rate limit, under which each finished job leaves a timer polling for ever.
+        workflow.scheduler.job_rate_limiter = None
     if Quietness.RULES in (workflow.output_settings.quiet or ()):
         logger.addFilter(is_news)
 

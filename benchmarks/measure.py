@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("SECATEUR_DATA", ROOT.parent / "shared" / "data"))
 
@@ -18,7 +20,7 @@ class Row:
     """One measurement beside its peer or baseline. `ratio` reads like "12x faster" or "0.4x"."""
 
     case: str
-    ours: str
+    ours: str = ""
     peer: str = ""
     ratio: str = ""
     target: str = ""
@@ -40,6 +42,16 @@ def seconds(value: float) -> str:
 
 def faster(case: str, ours: float, peer_name: str, peer: float, target: str = "") -> Row:
     return Row(case, seconds(ours), f"{peer_name}: {seconds(peer)}", f"{peer / ours:.1f}x faster", target)
+
+
+def geometric_mean(ratios: Any, interval: bool = True) -> str:
+    """With a 95% interval from resampling the ratios, which are one per data set."""
+    logs = np.log(np.asarray(ratios, dtype=float))
+    if not len(logs):
+        return "-"
+    draws = np.random.default_rng(0).choice(logs, (10_000, len(logs))).mean(axis=1)
+    low, high = np.exp(np.quantile(draws, [0.025, 0.975]))
+    return f"{np.exp(logs.mean()):.3f}" + (f" ({low:.3f} to {high:.3f})" if interval else "")
 
 
 def peak_bytes() -> int:

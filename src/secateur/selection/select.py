@@ -89,7 +89,7 @@ def select_weights(
     max_models: int | None = None,
     sample_weight: Any = None,
     *,
-    ridge: float | Sequence[float] = RIDGES,
+    ridge: float | Sequence[float] | None = None,
     metric: str = "auto",
     **options: Any,
 ) -> Selection:
@@ -106,6 +106,7 @@ def select_weights(
         max_models: The most members to keep.
         sample_weight: (rows,). Whole numbers count as repeated rows.
         ridge: Spreads weight over similar models, in rows' worth of loss. A list chooses by cross-validation.
+            The default is chosen together with lam or, where lam is one number, is 10.
         metric: What cross-validation optimises.
         **options: `prune=True` drops members that gain too little, and `calibrate=True` corrects blended
             probabilities (both for the squared loss). `max_cost` caps the sum of `costs` (models,), in which
@@ -119,7 +120,10 @@ def select_weights(
     """
     if isinstance(lam, str):
         require_choice("lam", lam, ["auto"])
-    lams, ridges = _lams(LAMS if isinstance(lam, str) else lam), np.atleast_1d(ridge).tolist()
+    lams = _lams(LAMS if isinstance(lam, str) else lam)
+    if ridge is None:
+        ridge = RIDGES if len(lams) > 1 and loss == "squared" else RIDGES[0]
+    ridges = np.atleast_1d(ridge).tolist()
     if not ridges or not all(0 <= value < np.inf for value in ridges):
         raise InputError(f"ridge must be zero or more, not {ridge!r}.")
     tuned = len(ridges) > 1 or (len(lams) > 1 and _has_graph(X, graph))

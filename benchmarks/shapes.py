@@ -1,0 +1,42 @@
+"""Tables of other shapes than the defaults were tuned on, through the library and the command line."""
+
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.datasets import dump_svmlight_file, make_classification
+
+from benchmarks.commands import execute
+from benchmarks.measure import Row, seconds, timed
+from secateur import SelectiveEnsembleClassifier
+
+
+def tables() -> Iterator[tuple[str, object, np.ndarray]]:
+    random, make = np.random.default_rng(0), partial(make_classification, n_informative=10, random_state=0)
+    yield "small, 200 x 20", *make(200)
+    yield "wide, 300 x 1,000", *make(300, 1_000)
+    yield "26 classes, 1,000 x 16", *make(1_000, 16, n_classes=26, n_clusters_per_class=1)
+    X = sparse.random(1_000, 5_000, 0.005, "csr", random_state=0)
+    yield "sparse, 1,000 x 5,000", X, (X @ random.normal(size=5_000) > 0).astype(int)
+    X, y = make(1_000)
+    yield "categorical, 1,000 x 20", pd.DataFrame(X.round().astype(int)).map("level {}".format).add_prefix("c"), y
+
+
+def run() -> Iterator[Row]:
+    for case, X, y in tables():
+        with TemporaryDirectory() as name:
+            file = Path(name, "table.libsvm" if sparse.issparse(X) else "table.csv")
+            if sparse.issparse(X):
+                dump_svmlight_file(X, y, str(file), zero_based=False)
+            else:
+                pd.DataFrame(X).add_prefix("x").assign(target=y).to_csv(file, index=False)
+            whole = execute("secateur", "run", file, "--out", name).wall
+            predict = execute("secateur", "predict", Path(name, "table/model"), file, stdout=subprocess.DEVNULL)
+        library = timed(partial(SelectiveEnsembleClassifier(n_jobs=2).fit, X, y))[0]
+        ours = f"`run` {seconds(whole)}, `predict` {seconds(predict.wall)}"
+        yield Row(f"Shape: {case}", ours, f"the estimator's `fit`: {seconds(library)}", f"{whole / library:.1f}x")
