@@ -25,7 +25,9 @@ def run() -> Iterator[Row]:
             taken = execute("secateur", "run", path, "--out", folder).wall
             error = read_result(next(Path(folder, CACHE, "evaluate").glob("[0-9a-f]*"))).verdict.score
             dataset = Dataset.load(next(Path(folder, CACHE, "split").glob("[0-9a-f]*")))
-        peer_error, peer, models = autogluon_peer.ask("tabular", str(path), dataset.folds.block, dataset.classes)
+        peer_error, peer, models = autogluon_peer.ask(
+            "tabular", str(path), dataset.folds.block, dataset.classes
+        )
         errors.append(error / peer_error)
         times.append(taken / peer)
         yield Row(

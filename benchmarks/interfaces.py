@@ -42,9 +42,16 @@ def workflow(project: Path) -> Iterator[Row]:
     logs = "".join(log.read_text() for log in (project / "results" / CACHE / "logs").rglob("*.log"))
     imports = sum(map(int, re.findall(r"import time: +(\d+)", logs))) / 1e6
     scheduling = float(re.findall(r"own time (\S+)", whole.output)[0])
-    yield Row("Default workflow", seconds(whole.wall), ratio=f"cores {whole.cpu / whole.wall / 2:.0%} busy", target="85%")
+    yield Row(
+        "Default workflow",
+        seconds(whole.wall),
+        ratio=f"cores {whole.cpu / whole.wall / 2:.0%} busy",
+        target="85%",
+    )
     ours, share = f"{seconds(scheduling)} and {seconds(imports)}", (scheduling + imports) / whole.cpu
-    yield Row("Its scheduling and imports", ours, f"processor time: {seconds(whole.cpu)}", f"{share:.0%}", "20%")
+    yield Row(
+        "Its scheduling and imports", ours, f"processor time: {seconds(whole.cpu)}", f"{share:.0%}", "20%"
+    )
     idle, bare = best("snakemake", "--cores", 2, cwd=project), best("snakemake", "--version")
     peer = f"`snakemake --version`: {seconds(bare)}"
     yield Row("A run with nothing to do", seconds(idle), peer, f"{idle / bare:.1f}x", "3x")
@@ -73,7 +80,10 @@ def predicting(folder: Path, path: Path) -> Iterator[Row]:
     blocks = np.array_split(X, 32)
     own = sum(timed(lambda b=b, fit=fit: fit.predict(b))[0] for fit in model.predictor.fits for b in blocks)
     short, long = usage.values()
-    ours, peer = f"{seconds(long.wall)}, {long.peak / 1e6:.0f} MB", f"members and reading: {seconds(own + reading)}"
+    ours, peer = (
+        f"{seconds(long.wall)}, {long.peak / 1e6:.0f} MB",
+        f"members and reading: {seconds(own + reading)}",
+    )
     yield Row("`secateur predict`, 1,000,000 rows", ours, peer, f"{long.wall / (own + reading):.2f}x", "1.3x")
     growth = f"{long.wall / short.wall:.1f}x the time, {long.peak / short.peak:.1f}x the memory"
     yield Row("`secateur predict`: 10x the rows", ratio=growth, target="13x, 11x")

@@ -24,7 +24,11 @@ def tables() -> Iterator[tuple[str, object, np.ndarray]]:
     X = sparse.random(1_000, 5_000, 0.005, "csr", random_state=0)
     yield "sparse, 1,000 x 5,000", X, (X @ random.normal(size=5_000) > 0).astype(int)
     X, y = make(1_000)
-    yield "categorical, 1,000 x 20", pd.DataFrame(X.round().astype(int)).map("level {}".format).add_prefix("c"), y
+    yield (
+        "categorical, 1,000 x 20",
+        pd.DataFrame(X.round().astype(int)).map("level {}".format).add_prefix("c"),
+        y,
+    )
 
 
 def run() -> Iterator[Row]:
@@ -36,7 +40,11 @@ def run() -> Iterator[Row]:
             else:
                 pd.DataFrame(X).add_prefix("x").assign(target=y).to_csv(file, index=False)
             whole = execute("secateur", "run", file, "--out", name).wall
-            predict = execute("secateur", "predict", Path(name, "table/model"), file, stdout=subprocess.DEVNULL)
+            predict = execute(
+                "secateur", "predict", Path(name, "table/model"), file, stdout=subprocess.DEVNULL
+            )
         library = timed(partial(SelectiveEnsembleClassifier(n_jobs=2).fit, X, y))[0]
         ours = f"`run` {seconds(whole)}, `predict` {seconds(predict.wall)}"
-        yield Row(f"Shape: {case}", ours, f"the estimator's `fit`: {seconds(library)}", f"{whole / library:.1f}x")
+        yield Row(
+            f"Shape: {case}", ours, f"the estimator's `fit`: {seconds(library)}", f"{whole / library:.1f}x"
+        )

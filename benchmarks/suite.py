@@ -107,7 +107,9 @@ def run() -> Iterator[Row]:
     peer = "AutoGluon on accuracy"
     yield Row("Suite: error", DEFAULT, peer, against(DEFAULT, peer, "error"))
     for metric, target in (("error", "1.01"), ("rmse", ""), ("latency", "0.5")):
-        yield Row(f"Suite, under a budget: {metric}", BUDGET, "greedy", against(BUDGET, "greedy", metric), target)
+        yield Row(
+            f"Suite, under a budget: {metric}", BUDGET, "greedy", against(BUDGET, "greedy", metric), target
+        )
     same = f"the same members in {means.loc[PEER, 'same'].mean():.0%} of folds"
     yield Row("Suite: `greedy`, log loss", same, PEER, against("greedy", PEER, "log_loss"))
     for method in means.index.unique("method").drop(PEER):

@@ -1,6 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# As in a Snakemake job. Training forks, which a process with OpenMP threads cannot do.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 ROOT = Path(__file__).parents[1]
 

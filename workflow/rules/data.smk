@@ -6,15 +6,15 @@ rule download:
         directory(session.output("download")),
     log:
         session.log("download"),
+    priority: 9
+    localrule: True
     conda:
         session.environment
-    params:
-        command=session.command("download"),
     resources:
         mem_mb=session.scaled("download", 200, 0),
         runtime=session.scaled("download", 30, 0.01),
-    priority: 9
-    localrule: True
+    params:
+        command=session.command("download"),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -27,13 +27,14 @@ rule split:
         directory(session.output("split")),
     log:
         session.log("split"),
+    priority: 9
     conda:
         session.environment
-    params:
-        command=session.command("split"),
+    threads: session.threads("split")
     resources:
         mem_mb=session.scaled("split", 600, 12),
         runtime=session.scaled("split", 5, 0.02),
-    priority: 9
+    params:
+        command=session.command("split"),
     shell:
         "{params.command} 2> {log:q}"

@@ -6,14 +6,14 @@ rule evaluate:
         directory(session.output("evaluate")),
     log:
         session.log("evaluate"),
+    priority: 8
     conda:
         session.environment
-    params:
-        command=session.command("evaluate"),
     resources:
         mem_mb=session.scaled("evaluate", 700, 30),
         runtime=session.scaled("evaluate", 10, 0.1),
-    priority: 8
+    params:
+        command=session.command("evaluate"),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -26,13 +26,13 @@ rule ship:
         directory(session.output("ship")),
     log:
         session.log("ship"),
+    priority: 8
     conda:
         session.environment
-    params:
-        command=session.command("ship"),
     resources:
         mem_mb=session.scaled("ship", 1000, 80),
         runtime=session.scaled("ship", 15, 2),
-    priority: 8
+    params:
+        command=session.command("ship"),
     shell:
         "{params.command} 2> {log:q}"

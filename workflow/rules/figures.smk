@@ -6,14 +6,14 @@ rule figures:
         directory(session.output("figures")),
     log:
         session.log("figures"),
+    localrule: True
     conda:
         session.environment
-    params:
-        command=session.command("figures"),
     resources:
         mem_mb=session.scaled("figures", 500, 0),
         runtime=session.scaled("figures", 5, 0),
-    localrule: True
+    params:
+        command=session.command("figures"),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -26,13 +26,13 @@ rule report:
         directory(session.output("report")),
     log:
         session.log("report"),
+    localrule: True
     conda:
         session.environment
-    params:
-        command=session.command("report"),
     resources:
         mem_mb=session.scaled("report", 500, 0),
         runtime=session.scaled("report", 5, 0),
-    localrule: True
+    params:
+        command=session.command("report"),
     shell:
         "{params.command} 2> {log:q}"

@@ -6,14 +6,14 @@ rule formula:
         directory(session.output("formula")),
     log:
         session.log("formula"),
+    priority: 5
     conda:
         session.environment
-    params:
-        command=session.command("formula"),
     resources:
         mem_mb=session.scaled("formula", 700, 15),
         runtime=session.scaled("formula", 15, 0.5),
-    priority: 5
+    params:
+        command=session.command("formula"),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -26,14 +26,14 @@ rule bags:
         temp(directory(session.output("bags"))),
     log:
         session.log("bags"),
+    priority: 3
     conda:
         session.environment
-    params:
-        command=session.command("bags"),
     resources:
         mem_mb=session.scaled("bags", 700, 15),
         runtime=session.scaled("bags", 20, 1),
-    priority: 3
+    params:
+        command=session.command("bags"),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -46,14 +46,14 @@ rule averages:
         directory(session.output("averages")),
     log:
         session.log("averages"),
+    priority: 4
     conda:
         session.environment
-    params:
-        command=session.command("averages"),
     resources:
         mem_mb=session.scaled("averages", 700, 20),
         runtime=session.scaled("averages", 10, 0.2),
-    priority: 4
+    params:
+        command=session.command("averages"),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -66,13 +66,13 @@ rule comparisons:
         directory(session.output("comparisons")),
     log:
         session.log("comparisons"),
+    priority: 4
     conda:
         session.environment
-    params:
-        command=session.command("comparisons"),
     resources:
         mem_mb=session.scaled("comparisons", 1000, 15),
         runtime=session.scaled("comparisons", 15, 0.5),
-    priority: 4
+    params:
+        command=session.command("comparisons"),
     shell:
         "{params.command} 2> {log:q}"

@@ -6,13 +6,14 @@ rule graph:
         directory(session.output("graph")),
     log:
         session.log("graph"),
+    priority: 7
     conda:
         session.environment
-    params:
-        command=session.command("graph"),
+    threads: session.threads("graph")
     resources:
         mem_mb=session.scaled("graph", 600, 30),
         runtime=session.scaled("graph", 10, 0.5),
-    priority: 7
+    params:
+        command=session.command("graph"),
     shell:
         "{params.command} 2> {log:q}"

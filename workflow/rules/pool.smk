@@ -6,14 +6,14 @@ rule train:
         temp(directory(session.output("train"))),
     log:
         session.log("train"),
+    priority: 6
     conda:
         session.environment
-    params:
-        command=session.command("train"),
     resources:
         mem_mb=session.scaled("train", 1000, 60),
         runtime=session.scaled("train", 30, 10),
-    priority: 6
+    params:
+        command=session.command("train"),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -26,13 +26,13 @@ rule matrix:
         directory(session.output("matrix")),
     log:
         session.log("matrix"),
+    priority: 8
     conda:
         session.environment
-    params:
-        command=session.command("matrix"),
     resources:
         mem_mb=session.scaled("matrix", 500, 150),
         runtime=session.scaled("matrix", 5, 0.05),
-    priority: 8
+    params:
+        command=session.command("matrix"),
     shell:
         "{params.command} 2> {log:q}"

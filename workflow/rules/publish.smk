@@ -6,11 +6,11 @@ rule publish_tables:
         report(session.published("tables"), category="{name}"),
     log:
         session.cache / "logs" / "publish" / "{name}-tables.log",
+    localrule: True
     conda:
         session.environment
     params:
         command=session.publish_command("tables"),
-    localrule: True
     shell:
         "{params.command} 2> {log:q}"
 
@@ -23,11 +23,11 @@ rule publish_model:
         directory(session.published("model")),
     log:
         session.cache / "logs" / "publish" / "{name}-model.log",
+    localrule: True
     conda:
         session.environment
     params:
         command=session.publish_command("model"),
-    localrule: True
     shell:
         "{params.command} 2> {log:q}"
 
@@ -37,14 +37,18 @@ rule publish_figures:
     input:
         session.to_publish("figures"),
     output:
-        report(directory(session.published("figures")), patterns=["{figure}.png"], category="{name}"),
+        report(
+            directory(session.published("figures")),
+            patterns=["{figure}.png"],
+            category="{name}",
+        ),
     log:
         session.cache / "logs" / "publish" / "{name}-figures.log",
+    localrule: True
     conda:
         session.environment
     params:
         command=session.publish_command("figures"),
-    localrule: True
     shell:
         "{params.command} 2> {log:q}"
 
@@ -57,10 +61,10 @@ rule publish_report:
         report(session.published("report"), category="Report"),
     log:
         session.cache / "logs" / "publish" / "report.log",
+    localrule: True
     conda:
         session.environment
     params:
         command=session.publish_command("report"),
-    localrule: True
     shell:
         "{params.command} 2> {log:q}"

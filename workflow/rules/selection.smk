@@ -6,13 +6,13 @@ rule weights:
         directory(session.output("weights")),
     log:
         session.log("weights"),
+    priority: 8
     conda:
         session.environment
-    params:
-        command=session.command("weights"),
     resources:
         mem_mb=session.scaled("weights", 1000, 150),
         runtime=session.scaled("weights", 15, 1),
-    priority: 8
+    params:
+        command=session.command("weights"),
     shell:
         "{params.command} 2> {log:q}"

@@ -17,7 +17,6 @@ PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 # Libraries that do another's work without being imported by name.
 BACK_ENDS = {"cvxpy": {"clarabel"}, "pandas": {"pyarrow", "python_calamine"}, "sklearn": {"numpy", "scipy"}}
-ASSETS = (".html", ".css", ".j2", ".jinja")
 # Smaller files are hashed on every run; it takes milliseconds.
 REMEMBER_BYTES = 20_000_000
 
@@ -40,9 +39,8 @@ def code_digest(start: Path) -> str:
                 files.add(path)
                 waiting.append(path)
     versions = {name: version(name) for name in libraries - sys.stdlib_module_names}
-    # Templates and style sheets lie beside the modules that use them.
     folders = {path.parent for path in files - {start}}
-    assets = {path for folder in folders for path in folder.iterdir() if path.suffix in ASSETS}
+    assets = {path for folder in folders for path in folder.glob("templates/*")}
     return digest(sorted(map(_source_digest, files | assets)), versions, sys.version_info[:2])
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from argparse import Namespace
+from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,26 @@ from secateur.config.loading import experiments, read_yaml
 from secateur.errors import InputError
 from secateur.files import atomic
 from secateur.workflow.location import workflow_root
+from secateur.workflow.session import Session
 
 
 def execute(arguments: Namespace) -> int:
     if arguments.cores is not None and arguments.cores < 1:
         raise InputError("--cores must be 1 or more.")
-    root, out, config = workflow_root(), Path(arguments.out).absolute(), _config(arguments)
+    root, out, config = workflow_root(), Path(arguments.out).resolve(), _config(arguments)
     dataset = experiments(config, root)[0].dataset
-    if dataset.path:
-        _check_columns(arguments)
     # The file's name is what tells one run's results from another's.
     origin = digest(dataset.path, dataset.url, dataset.openml, dataset.target, dataset.sheet)
     file = out / CACHE / "configs" / f"{origin}.json"
+    if file.exists():
+        with chdir(out):
+            session = Session(config, str(root), [file], conda=False)
+            if session.up_to_date():
+                print("Nothing has changed since the last run.")
+                session.finish()
+                return 0
+    if dataset.path:
+        _check_columns(arguments)
     with atomic(file) as scratch:
         scratch.write_text(json.dumps(config), encoding="ascii")
     words: list[Any] = ["--snakefile", root / "Snakefile", "--directory", out, "--configfile", file]

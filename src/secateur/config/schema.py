@@ -47,7 +47,7 @@ Parameter = Annotated[Any, BeforeValidator(_number)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, defer_build=True, extra="forbid")
 
     @model_validator(mode="before")
     @classmethod

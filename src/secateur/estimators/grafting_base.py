@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags, check_random_state
@@ -13,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from secateur.errors import InputError
+from secateur.estimators.rows import row_keys
 from secateur.grafting.formula import Formula, Term
 from secateur.grafting.inputs import as_weights
 from secateur.grafting.path import choose_lam
@@ -38,9 +38,7 @@ class Training:
 
         None for a table of few distinct rows, where copies are separate observations.
         """
-        mix = np.random.default_rng(0).uniform(1, 2, self.X.shape[1])
-        # Not BLAS, whose rounding depends on a row's position.
-        labels = (self.X @ mix if sparse.issparse(self.X) else np.einsum("ij,j->i", self.X, mix)) + self.y
+        labels = row_keys(self.X) + self.y
         return labels if 4 * len(np.unique(labels)) >= len(labels) else None
 
 

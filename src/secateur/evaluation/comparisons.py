@@ -9,6 +9,7 @@ from secateur.evaluation.formulas import Graft, graft
 from secateur.evaluation.outcome import Branch, Outcome
 from secateur.evaluation.tuning_split import TuningSplit
 from secateur.grafting.bayes_point import fit_bayes_point
+from secateur.pool.families import kernel, single  # noqa: F401 (puts their code in this stage's key)
 from secateur.pool.fitting import Fit, fit_recipe
 from secateur.pool.spec import FAMILIES, Recipe
 from secateur.split.dataset import Dataset

@@ -126,6 +126,9 @@ class _Trial:
         limits: list[tuple[str, float, Selector]] = [
             ("max_models", size, replace(selector, max_models=size)) for size in FRONTIER_SIZES
         ]
+        # Loading every model rules out copies, and the fastest of all may be one.
+        selector.problem.load(np.arange(len(self.costs.time)))
+        fastest = self.costs.time[selector.problem.predictions.usable].min()
         if (times := self.costs.time[self.costs.time > 0]).size:
             budgets = np.geomspace(
                 times.min() * 1.1, self.branch.facts["pool_latency"] * 1.1, FRONTIER_BUDGETS
@@ -133,6 +136,7 @@ class _Trial:
             limits += [
                 ("max_latency", b, replace(selector, max_cost=b))
                 for b in (float(f"{b:.2g}") for b in budgets)
+                if b >= fastest
             ]
         optimum = selector.problem.solve([setting])[0]
         for budget, limit, limited in limits:

@@ -54,8 +54,8 @@ def graft_bags(
         for split in dataset.folds.splits:
             part, whole = TuningSplit(dataset, split), grafts[split.name]
             formulas[split.name] = fit_bags(
-                part.X, part.fit.y, dataset.classes, whole.lam, whole.settings, bags=bags,
-                start=whole.formula, sample_weight=part.fit.weight, groups=dataset.groups(part.fit_rows), **draw,
+                part.X, part.fit.y, dataset.classes, whole.lam, whole.settings, bags=bags, **draw,
+                start=whole.formula, sample_weight=part.fit.weight, groups=dataset.groups(part.fit_rows),
             )  # fmt: skip
         for index, bag in enumerate(bags):
             store[keys[bag]] = {name: fitted[index] for name, fitted in formulas.items()}

@@ -25,7 +25,7 @@ class Ranking:
 
 
 def rank_methods(datasets: Sequence[Sequence[Findings]]) -> Ranking | None:
-    """Each data set is a list of its variants, and counts once. None without two data sets and two methods."""
+    """Each data set is a list of its variants, and counts once. None without two sets and two methods."""
     scores = [_losses(findings) for variants in datasets for findings in variants]
     seen = list(dict.fromkeys(method for each in scores for method in each))
     methods = [method for method in seen if all(np.isfinite(each.get(method, np.nan)) for each in scores)]

@@ -104,7 +104,8 @@ def lead(findings: Findings) -> tuple[str, str]:
     ahead = verdict.lead >= 0
     span = " to ".join(number(end, verdict.score) for end in ((low, high) if ahead else (-high, -low)))
     gap = number(abs(verdict.lead), verdict.score)
-    sentence = f"It is {'ahead of' if ahead else 'behind'} the best single model by {gap} in {metric} (95% interval {span})."
+    place = "ahead of" if ahead else "behind"
+    sentence = f"It is {place} the best single model by {gap} in {metric} (95% interval {span})."
     if low > 0:
         return "Better, beyond noise", f"{sentence} That lead is more than noise."
     if high < 0:

@@ -11,16 +11,11 @@ from secateur.tables.table import match_column
 from secateur.tables.target import Target
 
 
-def decode(outputs: np.ndarray, target: Target, decision: Decision) -> np.ndarray:
-    """Labels in the user's spelling, or values."""
-    return target.decode(decision.classify(outputs) if target.classes else outputs[:, 0])
-
-
 def prediction_frame(
     source: Any, ids: list[str], outputs: np.ndarray, target: Target, decision: Decision
 ) -> pd.DataFrame:
     """Those id columns that `source` has, `prediction`, and `probability_<class>` for each class."""
-    columns = {"prediction": decode(outputs, target, decision)}
+    columns = {"prediction": target.decode(decision.classify(outputs) if target.classes else outputs[:, 0])}
     if target.classes:
         columns |= {
             f"probability_{c}": p for c, p in zip(target.classes, all_classes(outputs).T, strict=True)

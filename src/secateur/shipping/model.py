@@ -9,7 +9,7 @@ import pandas as pd
 from secateur.errors import InputError
 from secateur.scoring.decision import Decision
 from secateur.scoring.metrics import all_classes
-from secateur.shipping.frame import decode, prediction_frame
+from secateur.shipping.frame import prediction_frame
 from secateur.shipping.predictors import EnsemblePredictor, FormulaPredictor
 from secateur.tables.columns import Schema
 from secateur.tables.predictions import check_probabilities, model_values
@@ -32,7 +32,10 @@ class Model:
 
     @property
     def classes_(self) -> np.ndarray:
-        return self.target.decode(np.arange(len(self.target.classes)))
+        """A CSV file's true and false are booleans here, as they are in pandas."""
+        labels = self.target.decode(np.arange(len(self.target.classes)))
+        words = [str(label).lower() for label in labels]
+        return np.equal(words, "true") if sorted(words) == ["false", "true"] else labels
 
     @property
     def threshold(self) -> float:
@@ -40,7 +43,8 @@ class Model:
         return self.decision.threshold
 
     def predict(self, X: Any) -> np.ndarray:
-        return decode(self._outputs(X), self.target, self.decision)
+        outputs = self._outputs(X)
+        return self.classes_[self.decision.classify(outputs)] if self.target.classes else outputs[:, 0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes), in the order of `classes_`."""

@@ -22,6 +22,7 @@ from secateur.workflow.plan import Planner
 
 # The report belongs to the results folder itself, not to an experiment.
 TOP = ""
+THREAD_MB, MAX_THREADS = 50, 8
 
 
 class Session:
@@ -74,9 +75,6 @@ class Session:
 
         return lambda wildcards: paths(self._job(stage, wildcards))
 
-    def label(self, stage: str) -> Callable[[Any], str]:
-        return lambda wildcards: self._job(stage, wildcards).label
-
     def command(self, stage: str) -> Callable[[Any], str]:
         return lambda wildcards: self._python(stage, self.cache / "jobs" / stage / f"{wildcards.key}.json")
 
@@ -85,6 +83,10 @@ class Session:
         return lambda wildcards, attempt: round(
             (base + per_megabyte * self._job(stage, wildcards).megabytes) * 2 ** (attempt - 1)
         )
+
+    def threads(self, stage: str) -> Callable[[Any], int]:
+        """For the stages whose results do not depend on the number of threads."""
+        return lambda wildcards: min(MAX_THREADS, 1 + int(self._job(stage, wildcards).megabytes // THREAD_MB))
 
     def published(self, part: str, name: str = "{name}") -> str:
         return str(self.results / (TOP if part == "report" else name) / publishing.PARTS[part][0])
@@ -95,10 +97,8 @@ class Session:
     def to_publish(self, part: str) -> Callable[[Any], list[str]]:
         def paths(wildcards: Any) -> list[str]:
             name = wildcards.get("name", TOP)
-            job, folder = self.products[name][part], self.results / name
-            current = publishing.published_key(folder, part) == job.key
-            ours = publishing.owner(folder) == self.origins[name]
-            return [str(self.cache / job.folder), *self._nudge(not (current and ours))]
+            source = self.cache / self.products[name][part].folder
+            return [str(source), *self._nudge(not self._current(name, part))]
 
         return paths
 
@@ -139,15 +139,19 @@ class Session:
             with atomic(link) as scratch:
                 scratch.symlink_to(PACKAGE)
 
+    def up_to_date(self) -> bool:
+        current = all(self._current(name, part) for name, parts in self.products.items() for part in parts)
+        return current and not any((self.cache / folder / RETRY).exists() for folder in self.jobs)
+
     def finish(self) -> None:
         for name in self.names:
             folder = (self.results / name).absolute()
             if (folder / "verdict.txt").exists():
                 print(f"\n{name}\n{(folder / 'verdict.txt').read_text(encoding='utf-8')}")
             for part in ("model", "figures"):
-                if publishing.published_key(folder, part) == self.products[name][part].key:
+                if self._current(name, part):
                     print(f"{part.capitalize()}: {folder / part}")
-        if publishing.published_key(self.results, "report") == self.products[TOP]["report"].key:
+        if self._current(TOP, "report"):
             print(f"\nReport: {Path(self.published('report')).absolute()}")
 
     def fail(self) -> None:
@@ -156,6 +160,11 @@ class Session:
 
     def _job(self, stage: str, wildcards: Any) -> Job:
         return self.jobs[f"{stage}/{wildcards.key}"]
+
+    def _current(self, name: str, part: str) -> bool:
+        folder = self.results / name
+        ours = publishing.owner(folder) == self.origins[name]
+        return ours and publishing.published_key(folder, part) == self.products[name][part].key
 
     def _stored(self, job: Job) -> bool:
         return all((self.cache / STORE / key).exists() for key in job.items)
