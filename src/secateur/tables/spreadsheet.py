@@ -19,7 +19,7 @@ def read_sheet(stream: IO[bytes], sheet: str | None) -> Table:
         name = book.sheet_names[0] if sheet is None else match_column(sheet, book.sheet_names)
         if name is None:
             raise InputError(f"there is no sheet {sheet!r}. {nearest(sheet, book.sheet_names)}")
-        cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        cells = book.get_sheet_by_name(name).to_python()
     except (CalamineError, IndexError) as error:
         raise ValueError(error) from error
     others = [other for other in book.sheet_names if other != name]
