@@ -56,7 +56,7 @@ def variants(
         BUDGET: (replace(default, max_cost=max(greedy_cost / 2, costs.time.min())), tuned),
         "without the graph": (default, default.tune(default.grid([]), metric)[0]),
         "with lam fixed at 4": (default, Setting(4, tuned.ridge)),
-        "without the ridge": (default, default.tune(default.grid(LAMS, [0]), metric)[0]),
+        "with a ridge of 30": (default, default.tune(default.grid(LAMS, 30), metric)[0]),
         "without pruning": (replace(default, prune=False), tuned),
         "without calibration": (replace(default, calibrate=False), tuned),
         "with at most 3 members": (replace(default, max_models=3), tuned),

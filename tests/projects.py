@@ -54,7 +54,12 @@ def program(name):
 def call(*words, check=True, **options):
     """Run a command. Both of its streams are in `stdout`."""
     done = subprocess.run(
-        list(map(str, words)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=900, **options
+        list(map(str, words)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=900,
+        **options,
     )
     assert done.returncode == 0 or not check, done.stdout
     return done
@@ -71,7 +76,16 @@ class Project:
     def command(self, *words, cores=2, file="config.yaml"):
         (self.folder / file).write_text(yaml.safe_dump(self.config, sort_keys=False))
         snakefile = self.root / "Snakefile"
-        return [program("snakemake"), *words, "-s", str(snakefile), "--cores", str(cores), "--configfile", file]
+        return [
+            program("snakemake"),
+            *words,
+            "-s",
+            str(snakefile),
+            "--cores",
+            str(cores),
+            "--configfile",
+            file,
+        ]
 
     def run(self, *words, check=True, **options):
         """Run Snakemake. `ran` then lists the stage of each job that it ran, publishing aside."""

@@ -30,7 +30,9 @@ def customers():
 def oof(labels=("no", "yes"), seed=0):
     random, y = np.random.default_rng(seed), np.arange(300) % 2
     scores = 2 * y[:, None] - 1 + random.normal(size=(300, 4)) * [1, 1.2, 2, 9]
-    return pd.DataFrame(1 / (1 + np.exp(-scores)), columns=list("pqrs")).round(5).assign(y=np.array(labels)[y])
+    return (
+        pd.DataFrame(1 / (1 + np.exp(-scores)), columns=list("pqrs")).round(5).assign(y=np.array(labels)[y])
+    )
 
 
 @pytest.fixture
@@ -65,9 +67,13 @@ def trained(tmp_path_factory):
 def test_run_leaves_a_report_and_a_model_and_then_does_nothing(trained):
     results, (first, second) = trained
     assert (results / "report.html").stat().st_size > 10_000
-    assert {"error", "f1", "auc", "log_loss", "size", "error_sd"} < set(pd.read_csv(results / "my churn/summary.csv"))
+    assert {"error", "f1", "auc", "log_loss", "size", "error_sd"} < set(
+        pd.read_csv(results / "my churn/summary.csv")
+    )
     assert "train batch" in first and "train batch" not in second
-    assert all("Ship " in output and str(results / "my churn" / "figures") in output for output in (first, second))
+    assert all(
+        "Ship " in output and str(results / "my churn" / "figures") in output for output in (first, second)
+    )
 
 
 def test_predict_gives_ids_labels_and_probabilities(trained, secateur):
@@ -82,7 +88,10 @@ def test_predict_gives_ids_labels_and_probabilities(trained, secateur):
 
 @pytest.mark.parametrize("form", FORMS)
 def test_a_file_as_people_save_it_gives_the_same_result(trained, secateur, tmp_path, form):
-    for words, frame in ((["predict", trained[0] / "my churn/model"], customers()), (["blend", "--target", "y"], oof())):
+    for words, frame in (
+        (["predict", trained[0] / "my churn/model"], customers()),
+        (["blend", "--target", "y"], oof()),
+    ):
         (tmp_path / "saved.csv").write_text(FORMS[form](frame), encoding="utf-8", newline="")
         pd.testing.assert_frame_equal(secateur(*words, "saved.csv")[0], secateur(*words, frame)[0])
 
@@ -104,7 +113,9 @@ def test_an_error_inside_a_job_reaches_the_terminal_without_a_traceback(tmp_path
 @pytest.mark.parametrize("labels", [("no", "yes"), (False, True), (3, 11)])
 def test_blend_prints_the_librarys_weights(secateur, labels):
     frame = oof(labels)
-    weights, said = secateur("blend", frame.assign(twin=frame.p, gaps=frame.q.mask(frame.index == 3)), "--target", "y")
+    weights, said = secateur(
+        "blend", frame.assign(twin=frame.p, gaps=frame.q.mask(frame.index == 3)), "--target", "y"
+    )
     expected = select_weights(frame[list("pqrs")], frame.y).weights
     ours = dict(weights.replace("twin", "p").to_numpy())
     assert ours == pytest.approx({name: w for name, w in zip("pqrs", expected, strict=True) if w})
@@ -113,10 +124,15 @@ def test_blend_prints_the_librarys_weights(secateur, labels):
 
 
 def test_blend_takes_features_a_cap_and_test_predictions(secateur):
-    test, options = oof(seed=1), ["--max-models", 2, "--output", "out.csv", "--features", table(300).iloc[:, :3]]
+    test, options = (
+        oof(seed=1),
+        ["--max-models", 2, "--output", "out.csv", "--features", table(300).iloc[:, :3]],
+    )
     weights, _ = secateur("blend", oof(), "--target", "y", "--test", test.iloc[:, ::-1], *options)
     assert len(weights) == 2
-    np.testing.assert_allclose(pd.read_csv("out.csv").probability_yes, test[weights.model] @ weights.weight.to_numpy())
+    np.testing.assert_allclose(
+        pd.read_csv("out.csv").probability_yes, test[weights.model] @ weights.weight.to_numpy()
+    )
 
 
 def test_blend_takes_classes_values_hard_labels_and_a_pool_of_one(secateur):
@@ -131,7 +147,9 @@ def test_blend_takes_classes_values_hard_labels_and_a_pool_of_one(secateur):
 
 def test_blend_refuses_logits_and_ranks_by_name(secateur):
     for odd in (oof().q * 9 - 4, oof().q.rank()):
-        assert re.search("'q'.*logits.*ranks", secateur("blend", oof().assign(q=odd), "--target", "y", code=2)[1])
+        assert re.search(
+            "'q'.*logits.*ranks", secateur("blend", oof().assign(q=odd), "--target", "y", code=2)[1]
+        )
 
 
 def test_init_copies_the_workflow_and_overwrites_nothing(tmp_path, capsys):
@@ -139,7 +157,9 @@ def test_init_copies_the_workflow_and_overwrites_nothing(tmp_path, capsys):
     assert (tmp_path / "Snakefile").read_bytes() == (ROOT / "Snakefile").read_bytes()
     (tmp_path / "config.yaml").write_text("mine")
     assert main(["init", str(tmp_path)]) == 2
-    assert (tmp_path / "config.yaml").read_text() == "mine" and "Nothing was changed" in capsys.readouterr().err
+    assert (
+        tmp_path / "config.yaml"
+    ).read_text() == "mine" and "Nothing was changed" in capsys.readouterr().err
 
 
 def test_importing_loads_no_heavy_library():

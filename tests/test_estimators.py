@@ -20,7 +20,10 @@ from sklearn.utils.estimator_checks import check_estimator, parametrize_with_che
 
 from secateur import SelectiveEnsembleClassifier, SelectiveEnsembleRegressor
 
-MEMBERS = [("linear", LogisticRegression(tol=1e-10)), ("tree", DecisionTreeClassifier(max_depth=3, random_state=0))]
+MEMBERS = [
+    ("linear", LogisticRegression(tol=1e-10)),
+    ("tree", DecisionTreeClassifier(max_depth=3, random_state=0)),
+]
 REGRESSORS = [("ridge", Ridge()), ("tree", DecisionTreeRegressor(max_depth=3, random_state=0))]
 
 
@@ -60,7 +63,10 @@ def test_the_default_pool_takes_text_and_gaps():
 
 def test_pipeline_and_grid_search():
     pipeline = make_pipeline(StandardScaler(), SelectiveEnsembleClassifier(MEMBERS))
-    grid = {"selectiveensembleclassifier__linear__C": [1e-9, 1], "selectiveensembleclassifier__max_models": [1]}
+    grid = {
+        "selectiveensembleclassifier__linear__C": [1e-9, 1],
+        "selectiveensembleclassifier__max_models": [1],
+    }
     search = GridSearchCV(pipeline, grid, cv=2, scoring="neg_log_loss").fit(*data())
     assert search.best_params_["selectiveensembleclassifier__linear__C"] == 1
     assert len(search.best_estimator_[-1].estimators_) == 1
@@ -87,14 +93,18 @@ def test_failing_duplicate_and_useless_members():
     extra = [("bad", LogisticRegression(C=-1)), ("nan", GivesNaN()), ("twin", MEMBERS[0][1])]
     with pytest.warns(FitFailedWarning, match="bad.*nan"):
         model = SelectiveEnsembleClassifier(MEMBERS + extra).fit(X, y)
-    np.testing.assert_allclose(model.predict_proba(X), SelectiveEnsembleClassifier(MEMBERS).fit(X, y).predict_proba(X))
+    np.testing.assert_allclose(
+        model.predict_proba(X), SelectiveEnsembleClassifier(MEMBERS).fit(X, y).predict_proba(X)
+    )
     alone = SelectiveEnsembleClassifier([("chance", DummyClassifier())]).fit(X, y)
     np.testing.assert_allclose(alone.predict_proba(X), 0.5, atol=0.05)
 
 
 def test_dropped_members_are_neither_kept_nor_evaluated():
     X, y = data()
-    fitted = [(name, clone(member).fit(X, y)) for name, member in MEMBERS] + [("chance", DummyClassifier().fit(X, y))]
+    fitted = [(name, clone(member).fit(X, y)) for name, member in MEMBERS] + [
+        ("chance", DummyClassifier().fit(X, y))
+    ]
     model = SelectiveEnsembleClassifier(fitted, cv="prefit", max_models=1).fit(*data(seed=1))
     dropped = weakref.ref(fitted.pop()[1])
     gc.collect()
@@ -111,7 +121,9 @@ def test_bagging_members_get_their_own_features(prefit):
     model = SelectiveEnsembleClassifier(bagging.fit(X, y) if prefit else bagging, **options).fit(X, y)
     bagging.fit(X, y)
     kept = [int(name.removeprefix("member-")) for name in model.names_]
-    each = [bagging.estimators_[m].predict_proba(X.to_numpy()[:, bagging.estimators_features_[m]]) for m in kept]
+    each = [
+        bagging.estimators_[m].predict_proba(X.to_numpy()[:, bagging.estimators_features_[m]]) for m in kept
+    ]
     np.testing.assert_allclose(model.predict_proba(X), np.tensordot(model.weights_, each, 1))
 
 
@@ -119,7 +131,9 @@ def test_bagging_members_get_their_own_features(prefit):
 def test_a_pruned_forest_stays_close_to_the_whole(labels):
     (X, y), test = data(600, labels), data(2000, labels, seed=1)
     forest = (RandomForestClassifier if labels else RandomForestRegressor)(60, random_state=0)
-    pruned = (SelectiveEnsembleClassifier if labels else SelectiveEnsembleRegressor)(forest, max_models=12).fit(X, y)
+    pruned = (SelectiveEnsembleClassifier if labels else SelectiveEnsembleRegressor)(
+        forest, max_models=12
+    ).fit(X, y)
     assert len(pruned.estimators_) <= 12
     assert pruned.score(*test) > forest.fit(X, y).score(*test) - 0.03
 

@@ -73,7 +73,9 @@ def test_sigkill_at_twenty_random_moments(clean, tmp_path):
 def test_a_full_disk(clean, tmp_path, kilobytes):
     project = Project(tmp_path)
     project.results.mkdir()
-    if call("mount", "-t", "tmpfs", "-o", f"size={kilobytes}k", "tmpfs", project.results, check=False).returncode:
+    if call(
+        "mount", "-t", "tmpfs", "-o", f"size={kilobytes}k", "tmpfs", project.results, check=False
+    ).returncode:
         pytest.skip("needs the right to mount a small file system")
     try:
         done, kept = project.run(check=False), finished_work(project)
@@ -99,7 +101,10 @@ def test_a_bad_download(clean, tmp_path, fault, message):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        source = {"url": f"http://127.0.0.1:{server.server_port}/table.csv", "sha256": hashlib.sha256(good).hexdigest()}
+        source = {
+            "url": f"http://127.0.0.1:{server.server_port}/table.csv",
+            "sha256": hashlib.sha256(good).hexdigest(),
+        }
         project = Project(tmp_path, datasets=[source])
         done = project.run(check=False)
         assert done.returncode and message in done.stdout and "Traceback" not in done.stdout

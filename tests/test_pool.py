@@ -69,13 +69,17 @@ def test_shared_fits_predict_what_separate_fits_do(family, classes):
     shared = fit_recipe(Recipe(family, params, variants, "none"), X, y, np.ones(120), classes, [], 7)
     for variant, ours in zip(variants, shared.predict(new)[0], strict=True):
         seed = {} if family in ("svm", "knn") else {"random_state": 7}
-        model = (classifier if classes else regressor)(**params, **variant, **seed).fit(X, y if classes else (y - centre) / spread)
+        model = (classifier if classes else regressor)(**params, **variant, **seed).fit(
+            X, y if classes else (y - centre) / spread
+        )
         if not classes:
             np.testing.assert_allclose(ours[:, 0], centre + spread * model.predict(new), atol=1e-5)
         elif family != "svm":
             np.testing.assert_allclose(ours, model.predict_proba(new)[:, -ours.shape[1] :], atol=1e-5)
         elif classes == 2:
-            np.testing.assert_allclose(np.log(ours / (1 - ours))[:, 0], 2 * model.decision_function(new), atol=1e-5)
+            np.testing.assert_allclose(
+                np.log(ours / (1 - ours))[:, 0], 2 * model.decision_function(new), atol=1e-5
+            )
         else:
             assert np.mean(ours.argmax(axis=1) == model.predict(new)) >= 0.95
 
@@ -100,8 +104,13 @@ def test_models_that_fail_hang_or_crash_are_reported_and_left_out(tmp_path):
 
 def test_a_time_limit_keeps_the_models_that_finished(tmp_path):
     (tmp_path / "slow.py").write_text(FAULTY)
-    pool, training = [{"family": "logistic_regression"}, {"family": "slow.Hangs"}], {"time_limit": 1, "jobs": 1}
-    project = Project(tmp_path, pool=pool, training=training, branches=["rse"], code_folder=str(tmp_path)).inline()
+    pool, training = (
+        [{"family": "logistic_regression"}, {"family": "slow.Hangs"}],
+        {"time_limit": 1, "jobs": 1},
+    )
+    project = Project(
+        tmp_path, pool=pool, training=training, branches=["rse"], code_folder=str(tmp_path)
+    ).inline()
     assert "time limit" in project.table("failures").reason.item()
     assert set(project.table("weights").model) == {"logistic_regression()"}
 

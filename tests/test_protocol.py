@@ -54,7 +54,14 @@ def test_with_shuffled_labels_no_method_beats_chance(tmp_path):
     frame = table(1200)
     frame["target"] = np.random.default_rng(1).permutation(frame.target)
     summary = Project(tmp_path, frame, grafting=COMPARED).inline("tables").table("summary")
-    assert set(summary.method) == {*METHODS, *FORMULAS, "grafting-online", "bayes-point", "logistic-regression", "svm"}
+    assert set(summary.method) == {
+        *METHODS,
+        *FORMULAS,
+        "grafting-online",
+        "bayes-point",
+        "logistic-regression",
+        "svm",
+    }
     # Three standard errors of a coin's error rate.
     assert summary.error.min() > 0.5 - 3 * 0.5 / 1200**0.5
 
@@ -113,7 +120,9 @@ def test_rows_without_a_label_join_the_graph(tmp_path):
 
 def test_the_literal_solver_gives_the_same_summary(tmp_path):
     fast, literal = (
-        Project(tmp_path, branches=["rse"], selection={"lams": [2], "solver": solver}).inline("tables").table("summary")
+        Project(tmp_path, branches=["rse"], selection={"lams": [2], "solver": solver})
+        .inline("tables")
+        .table("summary")
         for solver in ("active-set", "clarabel")
     )
     assert fast.log_loss.iloc[-1] == pytest.approx(literal.log_loss.iloc[-1], rel=1e-3)

@@ -20,7 +20,9 @@ slow = pytest.mark.slow
 def setting(**changes):
     def edit(project):
         for key, value in changes.items():
-            project.config[key] = {**project.config.get(key, {}), **value} if isinstance(value, dict) else value
+            project.config[key] = (
+                {**project.config.get(key, {}), **value} if isinstance(value, dict) else value
+            )
 
     return edit
 
@@ -104,7 +106,9 @@ def project(finished, tmp_path):
         # Grafting's lam is chosen by the metric, so that is where its selection starts.
         case("the metric", setting(metric="auc"), [*BAGS, *SELECTION], slow),
         case("the graph", setting(graph={"kind": "rbf"}), ["graph", *SELECTION], slow),
-        case("a model added", setting(pool=[*POOL, {"family": "knn"}]), ["train", "matrix", *SELECTION], slow),
+        case(
+            "a model added", setting(pool=[*POOL, {"family": "knn"}]), ["train", "matrix", *SELECTION], slow
+        ),
         case("a model removed", setting(pool=POOL[1:]), ["matrix", *SELECTION], slow),
         case("the counts", setting(grafting={"counts": [2]}), ["averages", *EVALUATION], slow),
         case("a new rate", setting(grafting={"rates": [0.5, 0.7]}), [*BAGS[1:], *EVALUATION], slow),
@@ -138,7 +142,9 @@ def test_going_back_recomputes_nothing_until_the_cache_is_cleared(project, finis
         project.run()
         assert project.ran == sorted(ran)
     assert project.outputs() == finished.outputs()
-    before, after = (call(program("secateur"), "cache", project.results, *w).stdout for w in ([], ["--clear"]))
+    before, after = (
+        call(program("secateur"), "cache", project.results, *w).stdout for w in ([], ["--clear"])
+    )
     assert len(list(project.results.glob(".cache/weights/*"))) == 1
     assert before != after and after.split()[-1] == "0.0"
     project.run()

@@ -44,7 +44,9 @@ def test_matches_mosek_on_the_767_phoneme_models(shared_data):
         split = np.load(file)
         votes, y, X, lam = split["votes"], split["y"], split["X"], float(split["lam"])
         selection, L = select_weights(votes, y, X, "hinge", lam, "rbf"), dense_laplacian(X, "rbf")
-        ours, mosek = (hinge_objective(w, votes, y, L, lam) for w in (selection.weights, split["mosek_weights"]))
+        ours, mosek = (
+            hinge_objective(w, votes, y, L, lam) for w in (selection.weights, split["mosek_weights"])
+        )
         assert ours <= mosek * (1 + 1e-8)
         assert selection.objective == pytest.approx(ours, rel=1e-10)
         assert selection.gap <= 1e-8 * ours
@@ -119,7 +121,11 @@ def test_the_path_is_each_lam_solved_alone(loss):
 
 def test_unlabelled_rows_join_the_graph_term_alone():
     values, y, X = random_pool("plain", 1)
-    votes, y, L = np.sign(values - 0.5), np.where(np.arange(80) < 30, 2.0 * y - 1, np.nan), dense_laplacian(X, "knn")
+    votes, y, L = (
+        np.sign(values - 0.5),
+        np.where(np.arange(80) < 30, 2.0 * y - 1, np.nan),
+        dense_laplacian(X, "knn"),
+    )
     selection = select_weights(votes, y, X, "hinge", 1)
     blend = votes @ selection.weights
     assert selection.objective == pytest.approx(blend @ L @ blend + np.nansum(1 - y * blend))

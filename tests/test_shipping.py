@@ -67,7 +67,9 @@ def test_a_reloaded_model_predicts_what_the_fitted_one_did(tmp_path, labels, shi
 def test_every_family_is_saved_whole(tmp_path, family):
     pool = [{"family": family, "params": FAMILIES[family]}]
     project = Project(tmp_path, table(labels=("a", "b", "c")), pool=pool, branches="rse").inline()
-    np.testing.assert_array_equal(load(project.model).predict_proba(table()), fitted(project).predict_proba(table()))
+    np.testing.assert_array_equal(
+        load(project.model).predict_proba(table()), fitted(project).predict_proba(table())
+    )
 
 
 @pytest.mark.parametrize("ship", ["rse-soft", "rse", "rse-w", "greedy", "best-single", "grafting"])
@@ -82,7 +84,9 @@ def test_the_shipped_model_is_the_one_that_was_scored(tmp_path, ship):
 def test_only_the_selected_members_are_saved(tmp_path):
     project = Project(tmp_path, branches="rse", selection={"max_models": 1}).inline()
     manifest, weights = json.loads((project.model / "manifest.json").read_bytes()), project.table("weights")
-    assert list(manifest["members"]) == weights.query("fold == 'final' and method == 'rse-soft'").model.tolist()
+    assert (
+        list(manifest["members"]) == weights.query("fold == 'final' and method == 'rse-soft'").model.tolist()
+    )
     assert len(manifest["members"]) == 1 and len(list(project.model.iterdir())) == 2
 
 
@@ -102,7 +106,9 @@ def test_predict_follows_the_stated_threshold_at_one_to_fifty(tmp_path):
     project = Project(tmp_path, frame, metric="balanced_accuracy").inline()
     model = load(project.model)
     assert model.threshold == project.findings.verdict.threshold < 0.25
-    np.testing.assert_array_equal(model.predict(frame) == "rare", model.predict_proba(frame)[:, 1] > model.threshold)
+    np.testing.assert_array_equal(
+        model.predict(frame) == "rare", model.predict_proba(frame)[:, 1] > model.threshold
+    )
 
 
 @pytest.mark.parametrize("labels", [("no", "yes"), ("a", "a", "a")])
@@ -126,8 +132,12 @@ def test_another_tools_predictions_join_the_pool(tmp_path):
 
 
 def test_a_users_class_is_not_imported_without_trust(tmp_path):
-    (tmp_path / "mine.py").write_text("from sklearn.naive_bayes import GaussianNB\nclass Mine(GaussianNB): pass\n")
-    project = Project(tmp_path, pool=[{"family": "mine.Mine"}], branches="rse", code_folder=str(tmp_path)).inline()
+    (tmp_path / "mine.py").write_text(
+        "from sklearn.naive_bayes import GaussianNB\nclass Mine(GaussianNB): pass\n"
+    )
+    project = Project(
+        tmp_path, pool=[{"family": "mine.Mine"}], branches="rse", code_folder=str(tmp_path)
+    ).inline()
     del sys.modules["mine"]
     with pytest.raises(InputError, match=r"--trust mine\.Mine"):
         load(project.model)

@@ -32,7 +32,9 @@ def documents() -> dict[str, str]:
         lines += [f"## {heading}\n", "| Key | Values | Default | Meaning |", "|---|---|---|---|"]
         for key, field in sections[name]["properties"].items():
             default = "" if field.get("default") in (None, [], {}) else f"`{json.dumps(field['default'])}`"
-            lines.append(f"| `{key}` | {_values(field)} | {default} | {field.get('description', 'See below.')} |")
+            lines.append(
+                f"| `{key}` | {_values(field)} | {default} | {field.get('description', 'See below.')} |"
+            )
         lines.append("")
     return {
         "docs/config.md": "\n".join(lines),

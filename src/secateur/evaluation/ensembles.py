@@ -110,7 +110,6 @@ class _Trial:
         """Solve at every lam, and return the ensemble that cross-validation on training rows prefers."""
         grid = selector.grid(lams)
         best = selector.tune(grid, self.metric)[0]
-        grid = [setting for setting in grid if setting.ridge == best.ridge]
         ensembles = selector.fit(grid)
         for ensemble in ensembles:
             lam = ensemble.setting.lam

@@ -2,7 +2,9 @@
 
 The weighted mean m is corrected on the scale of log odds by a small regression, shrunk towards doing nothing:
 
-    z = a_0 logit(m) + sum_k a_k (logit(p_k) - logit(m)) + sum_k b_k (p_k - m) + bias
+    z = a logit(m) + b (m - 1 / classes) + sum_k (g w_k + a_k) d_k + sum_k b_k (p_k - m) + bias
+
+with d_k = logit(p_k) - logit(m). At a = g = 1 and the rest 0, that is the weighted mean of the log odds.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +16,7 @@ from secateur.scoring.metrics import Labels
 # Probabilities are kept this far from 0 and 1 before their logs are taken. Saved models rely on it.
 FLOOR = 1e-5
 # Ridge penalties, in units of log loss summed over rows.
-SLOPE_PENALTY, LOGIT_PENALTY, LINEAR_PENALTY, BIAS_PENALTY = 10.0, 60.0, 2.0, 25.0
+PENALTIES = {"a": 50.0, "b": 1.0, "g": 5.0, "a_k": 30.0, "b_k": 2.0, "bias": 10.0}
 # Some dozens of coefficients need no more than this many rows x outputs.
 FIT_CELLS = 60_000
 BLOCK_ROWS = 4096
@@ -49,9 +51,7 @@ class Blend:
         labels, features = labels[rows], self._features(members[rows])
         count, outputs = len(self.weights), members.shape[2]
         biases = np.broadcast_to(np.eye(outputs)[:, None], (outputs, len(rows), outputs))
-        penalty = np.repeat(
-            [SLOPE_PENALTY, LOGIT_PENALTY, LINEAR_PENALTY, BIAS_PENALTY], [1, count, count, outputs]
-        )
+        penalty = np.repeat(list(PENALTIES.values()), [1, 1, 1, count, count, outputs])
         fitted = _newton(np.concatenate([features, biases]), labels, penalty)
         return replace(self, coefficients=fitted[:-outputs].tolist(), bias=fitted[-outputs:].tolist())
 
@@ -60,7 +60,9 @@ class Blend:
         each = np.ascontiguousarray(members.transpose(1, 0, 2), dtype=float).clip(0, 1)
         mean = np.tensordot(self.weights, each, 1)
         logit = _link(mean)
-        return np.concatenate([logit[None], _link(each) - logit, each - mean])
+        apart = _link(each) - logit
+        common = [logit, mean - 1 / max(mean.shape[1], 2), np.tensordot(self.weights, apart, 1)]
+        return np.concatenate([common, apart, each - mean])
 
 
 def hard_votes(probabilities: np.ndarray) -> np.ndarray:

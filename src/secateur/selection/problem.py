@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from secateur.errors import InputError
 from secateur.graph.laplacian import Laplacian
 from secateur.scoring.metrics import Labels
 from secateur.selection import active_set
@@ -31,6 +32,10 @@ class Setting:
     lam: float
     ridge: float = 0.0
     folds: tuple[int, ...] | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.ridge < np.inf:
+            raise InputError(f"ridge must be zero or more, not {self.ridge!r}.")
 
 
 class Problem:

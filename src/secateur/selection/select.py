@@ -14,7 +14,7 @@ from secateur.selection.budget import Costs
 from secateur.selection.inputs import as_values, prepare
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import Problem, Setting
-from secateur.selection.selector import LAMS, RIDGES, Selector, default_folds
+from secateur.selection.selector import LAMS, RIDGE, Selector, default_folds
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,6 @@ class Selection:
             where members were pruned away, over those kept.
         objective: The value minimised.
         lam: As given or chosen. Infinite where the squared loss does without a graph.
-        ridge: As given or chosen.
         classes: The labels in the order of the probabilities; empty for regression.
         blend: The weights of the members, and the calibration.
     """
@@ -36,7 +35,6 @@ class Selection:
     gap: float
     objective: float
     lam: float
-    ridge: float
     classes: np.ndarray
     blend: Blend = field(repr=False)
     _low: np.ndarray = field(repr=False)
@@ -89,7 +87,7 @@ def select_weights(
     max_models: int | None = None,
     sample_weight: Any = None,
     *,
-    ridge: float | Sequence[float] | None = None,
+    ridge: float = RIDGE,
     metric: str = "auto",
     **options: Any,
 ) -> Selection:
@@ -105,8 +103,7 @@ def select_weights(
         graph: "knn", "rbf" or None.
         max_models: The most members to keep.
         sample_weight: (rows,). Whole numbers count as repeated rows.
-        ridge: Spreads weight over similar models, in rows' worth of loss. A list chooses by cross-validation.
-            The default is chosen together with lam or, where lam is one number, is 10.
+        ridge: Spreads weight over similar models, in rows' worth of loss.
         metric: What cross-validation optimises.
         **options: `prune=True` drops members that gain too little, and `calibrate=True` corrects blended
             probabilities (both for the squared loss). `max_cost` caps the sum of `costs` (models,), in which
@@ -121,22 +118,15 @@ def select_weights(
     if isinstance(lam, str):
         require_choice("lam", lam, ["auto"])
     lams = _lams(LAMS if isinstance(lam, str) else lam)
-    if ridge is None:
-        ridge = RIDGES if len(lams) > 1 and loss == "squared" else RIDGES[0]
-    ridges = np.atleast_1d(ridge).tolist()
-    if not ridges or not all(0 <= value < np.inf for value in ridges):
-        raise InputError(f"ridge must be zero or more, not {ridge!r}.")
-    tuned = len(ridges) > 1 or (len(lams) > 1 and _has_graph(X, graph))
+    tuned = len(lams) > 1 and _has_graph(X, graph)
     selector, classes = make_selector(
         predictions, y, X, loss, graph, max_models, sample_weight, tuned, **options
     )
-    settings = selector.grid(lams, ridges)
-    if len(lams) == 1:
-        settings = [Setting(lams[0], value) for value in (ridges if loss == "squared" else [0.0])]
+    settings = selector.grid(lams, ridge) if len(lams) > 1 else [Setting(lams[0], ridge)]
     best = selector.fit([selector.tune(settings, resolve_metric(metric, len(classes)))[0]])[0]
     pool, shape = selector.problem.predictions, np.shape(predictions)
     return Selection(
-        best.weights, best.gap, best.objective, best.setting.lam, best.setting.ridge, classes, best.blend,
+        best.weights, best.gap, best.objective, best.setting.lam, classes, best.blend,
         pool.low, pool.span, shape[2] if len(shape) == 3 else 1, list(getattr(predictions, "columns", [])),
     )  # fmt: skip
 
@@ -151,7 +141,7 @@ def weight_path(
     max_models: int | None = None,
     sample_weight: Any = None,
     *,
-    ridge: float = RIDGES[0],
+    ridge: float = RIDGE,
     **options: Any,
 ) -> np.ndarray:
     """(len(lams), models): what `select_weights` gives at each lam, for little more than the cost of one."""

@@ -12,7 +12,8 @@ from secateur.selection.literal import solve_literally
 from secateur.selection.problem import Problem, Setting
 
 LAMS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
-RIDGES = (10.0, 1.0, 100.0)
+# Enough to make the optimum unique. More gave larger ensembles, and no better ones.
+RIDGE = 1.0
 # A member must save the loss of this many average rows, and this share of all loss besides.
 MIN_GAIN_ROWS, MIN_GAIN_SHARE = 1.0, 2e-4
 FOLDS = 5
@@ -46,12 +47,12 @@ class Selector:
     solver: str = "active-set"
     ordered: bool = False
 
-    def grid(self, lams: Sequence[float], ridges: Sequence[float] = RIDGES) -> list[Setting]:
+    def grid(self, lams: Sequence[float], ridge: float = RIDGE) -> list[Setting]:
         """Settings to choose from, the most cautious first."""
         if self.problem.loss == "hinge":
             return [Setting(lam) for lam in (sorted(lams, reverse=True) if self.problem.laplacian else [1.0])]
         lams = [np.inf, *sorted(lams, reverse=True)] if self.problem.laplacian else [np.inf]
-        return [Setting(lam, ridge) for ridge in ridges for lam in lams]
+        return [Setting(lam, ridge) for lam in lams]
 
     def tune(self, settings: Sequence[Setting], metric: str) -> tuple[Setting, np.ndarray]:
         """The setting whose plain blend scores best in cross-validation, and each one's loss."""
