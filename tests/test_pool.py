@@ -4,6 +4,7 @@ from itertools import product
 import numpy as np
 import pytest
 from projects import POOL, ROOT, Project
+from scipy import sparse
 from sklearn import ensemble, neighbors, svm
 from xgboost import XGBClassifier, XGBRegressor
 
@@ -119,3 +120,13 @@ def test_grafting_can_join_the_pool(tmp_path):
     pool = [{"family": "logistic_regression"}, {"family": "grafting"}]
     weights = Project(tmp_path, pool=pool, branches=["rse"]).inline().table("weights")
     assert set(weights[weights.method == "best-single"].family) == {"grafting"}
+
+
+def test_xgboost_learns_the_same_from_sparse_rows():
+    X = np.random.default_rng(0).uniform(1, 2, (60, 30))
+    recipe = Recipe("xgboost", {"colsample_bynode": 0.3}, [{"n_estimators": 20}], "none")
+    dense, packed = (
+        fit_recipe(recipe, form, X[:, 0] > 1.5, np.ones(60), 2, [], 0).predict(form)[0]
+        for form in (X, sparse.csr_array(X))
+    )
+    np.testing.assert_allclose(packed, dense)

@@ -54,7 +54,8 @@ class Preprocessor:
 
     def transform(self, X: Any) -> Any:
         if sparse.issparse(X):
-            return sparse.csr_matrix(X @ sparse.diags(1 / np.array(self.scale)))
+            # The product leaves each row's columns out of order, on which XGBoost corrupts its memory.
+            return sparse.csr_matrix(X @ sparse.diags(1 / np.array(self.scale))).sorted_indices()
         values = X[:, self.numeric].astype(np.float64, copy=False)
         np.copyto(values, self.fill, where=np.isnan(values))
         if self.scaling == "standard":
