@@ -95,7 +95,8 @@ def test_columns_may_be_reordered_added_unseen_or_empty(model):
     expected = model.predict_proba(frame)
     np.testing.assert_array_equal(model.predict_proba(frame.iloc[:, ::-1].assign(more="x")), expected)
     np.testing.assert_allclose(model.predict_proba(frame[3:4]), expected[3:4])
-    assert np.isfinite(model.predict_proba(frame.assign(town="Hull", a=None))).all()
+    with pytest.warns(UserWarning, match="'town' has values that training did not see"):
+        assert np.isfinite(model.predict_proba(frame.assign(town="Hull", a=None))).all()
     with pytest.raises(InputError, match="'b'"):
         model.predict(frame.drop(columns="b"))
 
@@ -162,6 +163,7 @@ def test_a_newer_or_damaged_model_gets_a_clear_message(model, tmp_path, file, ch
 
 
 @pytest.mark.parametrize("kind", ["binary", "multiclass", "regression", "formula"])
+@pytest.mark.filterwarnings("ignore:Column 'town'")
 def test_version_1_models_still_predict_the_same(kind, tmp_path):
     new, model = pd.read_csv(SAVED / "new.csv"), load(SAVED / kind)
     pd.testing.assert_frame_equal(model.predict_frame(new), pd.read_csv(SAVED / f"{kind}.csv"), atol=1e-5)

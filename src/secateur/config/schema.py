@@ -209,13 +209,13 @@ class Grafting(Section):
     )
     bags: Count = Field(10, description="Bags per method and rate.")
     rates: Annotated[list[Rate], Listed] = Field(
-        [0.5, 0.7, 0.8, 0.9], min_length=1, description="Shares to remove."
+        [0.2, 0.5, 0.8], min_length=1, description="Shares to remove."
     )
     counts: Annotated[list[Count], Listed] = Field(
         [1, 5, 10, 15, 20, 30, 40], min_length=1, description="How many top bags to average; at most `bags`."
     )
     remove_features: Literal["features", "candidates"] = Field(
-        "candidates", description="What `grafting-features` removes: base features or their products."
+        "features", description="What `grafting-features` removes: base features or their products."
     )
     comparisons: bool = Field(
         True, description="Also fit the other mode, logistic regression, an SVM and a BPM."

@@ -1,5 +1,6 @@
 """A shipped model: from a user's table to predictions in the user's own labels."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +12,7 @@ from secateur.scoring.decision import Decision
 from secateur.scoring.metrics import all_classes
 from secateur.shipping.frame import prediction_frame
 from secateur.shipping.predictors import EnsemblePredictor, FormulaPredictor
+from secateur.tables.categories import UNSEEN
 from secateur.tables.columns import Schema
 from secateur.tables.predictions import check_probabilities, model_values
 from secateur.tables.table import Table
@@ -60,6 +62,10 @@ class Model:
 
     def _outputs(self, X: Any) -> np.ndarray:
         matrix, external = self.schema.matrix(X), None
+        for at in self.schema.categories:
+            if (matrix[:, at] == UNSEEN).any():
+                note = "has values that training did not see. They count as none of its categories."
+                warnings.warn(f"Column {self.schema.names[at]!r} {note}", stacklevel=3)
         if models := getattr(self.predictor, "external", None):
             if not isinstance(frame := X.frame if isinstance(X, Table) else X, pd.DataFrame):
                 raise InputError(f"This model needs a table with the predictions of {', '.join(models)}.")

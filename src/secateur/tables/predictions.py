@@ -89,7 +89,7 @@ def _single(series: pd.Series, target: Target) -> np.ndarray:
         example = listing(f"model:{label}" for label in target.classes[:2])
         raise InputError(
             f"{error} A model needs a column of labels, or of probabilities for each class, "
-            f"named like {example}."
+            f"named like {example}. Name a column that is not a model with the option id."
         ) from None
     return codes if classes == 2 else np.where(np.isnan(codes), np.nan, codes == np.arange(classes))
 
