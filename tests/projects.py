@@ -96,7 +96,7 @@ class Project:
         return done
 
     def inline(self, part="model"):
-        """Run the jobs behind a part of the first data set. `stages` then holds each stage's output folder."""
+        """Run the jobs behind a part of the first data set. `stages` then holds each stage's folder."""
         with chdir(self.folder):
             session = Session(self.config, str(ROOT), [], False)
             session.start()

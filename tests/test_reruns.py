@@ -12,7 +12,7 @@ from secateur.versions import version
 LAST = ["figures", "report"]
 EVALUATION = ["evaluate", "ship", *LAST]
 SELECTION = ["weights", *EVALUATION]
-BAGS = ["formula", "bags", "bags", "averages"]
+BAGS = ["formula", "bags", "averages"]
 SPLIT = ["split", "train", "train", "matrix", "graph", *BAGS, *SELECTION]
 slow = pytest.mark.slow
 

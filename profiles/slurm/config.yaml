@@ -9,5 +9,4 @@ latency-wait: 30
 retries: 2
 keep-going: true
 # Short jobs share an allocation. Downloads, figures, the report and copying run on the submitting node.
-groups: [bags=bags, matrix=selection, weights=selection]
-group-components: [bags=2]
+groups: [matrix=selection, weights=selection]

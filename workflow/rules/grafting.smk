@@ -19,7 +19,7 @@ rule formula:
 
 
 rule bags:
-    """Graft the bags of one method and reduction rate."""
+    """Graft the bags of one reduction rate."""
     input:
         session.inputs("bags"),
     output:

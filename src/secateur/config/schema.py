@@ -162,7 +162,7 @@ class PoolEntry(Section):
 
 
 class Training(Section):
-    jobs: Count = Field(6, description="Jobs that a data set's pool is dealt into. Raise it on a cluster.")
+    jobs: Count = Field(4, description="Jobs that a data set's pool is dealt into. Raise it on a cluster.")
     fit_timeout: Positive = Field(3600.0, description="Seconds after which one fit is stopped and left out.")
     time_limit: Positive | None = Field(
         None, description="Seconds for the whole pool. Models not done are left out."

@@ -158,13 +158,17 @@ class Planner:
         formula = self.job("formula", f"{name}: graft one formula", settings, {"dataset": dataset})
         inputs = {"dataset": dataset, "formula": formula}
         bags, series = [], []
-        for method, remove in (("grafting-rows", "rows"), ("grafting-features", grafting.remove_features)):
-            for rate in sorted(set(grafting.rates)):
+        removals = {"grafting-rows": "rows", "grafting-features": grafting.remove_features}
+        for rate in sorted(set(grafting.rates)):
+            draws: list[dict[str, Any]] = []
+            for method, remove in removals.items():
                 draw = {"remove": remove, "rate": rate, "seed": config.seed}
                 keys = [digest(self.code("bags"), formula.key, draw, bag) for bag in range(grafting.bags)]
-                label = f"{name}: graft bags without {rate:.0%} of {remove}"
-                bags.append(self.job("bags", label, {**draw, "keys": keys}, inputs, items=tuple(keys)))
+                draws.append({**draw, "keys": keys})
                 series.append({"method": method, "rate": rate, "keys": keys})
+            label = f"{name}: graft bags at a rate of {rate:.0%}"
+            items = tuple(key for draw in draws for key in draw["keys"])
+            bags.append(self.job("bags", label, {"draws": draws}, inputs, items=items))
         counts = sorted({min(count, grafting.bags) for count in grafting.counts})
         settings = {"series": series, "counts": counts, "metric": metric}
         jobs = {"averages": self.job("averages", f"{name}: average bags", settings, {**inputs, "bags": bags})}
