@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtrc, ndtr
 
 from secateur.evaluation.findings import Findings
 from secateur.scoring.metrics import MAXIMISED
@@ -32,22 +33,26 @@ def rank_methods(datasets: Sequence[Sequence[Findings]]) -> Ranking | None:
     n, k = len(datasets), len(methods)
     if n < 2 or k < 2:
         return None
-    # Imported here because it takes longer than the rest of a report on one data set.
-    from scipy import stats
-
     table = np.array([_dataset_ranks(variants, methods) for variants in datasets])
     means, centre = table.mean(axis=0), (k + 1) / 2
     # Dividing by the ranks' own spread corrects for ties.
     spread = np.square(table - centre).sum()
     statistic = (k - 1) * n**2 * np.square(means - centre).sum() / spread if spread else 0.0
-    quantile = stats.studentized_range.ppf(1 - ALPHA, k, np.inf)
     return Ranking(
         {methods[m]: float(means[m]) for m in means.argsort(kind="stable")},
         [method for method in seen if method not in methods],
         n,
-        float(stats.chi2.sf(statistic, k - 1)),
-        float(quantile * np.sqrt(k * (k + 1) / (12 * n))),
+        float(chdtrc(k - 1, statistic)),
+        float(_normal_range(1 - ALPHA, k) * np.sqrt(k * (k + 1) / (12 * n))),
     )
+
+
+def _normal_range(level: float, k: int) -> float:
+    """A quantile of the range of k normals. Importing it from scipy.stats would double a report's time."""
+    least, ranges = np.linspace(-8, 8, 161), np.linspace(2, 8, 3001)
+    density = np.exp(-(least**2) / 2)
+    others = (ndtr(least + ranges[:, None]) - ndtr(least)) ** (k - 1)
+    return float(np.interp(level, k * others @ density / density.sum(), ranges))
 
 
 def _losses(findings: Findings) -> dict[str, float]:
