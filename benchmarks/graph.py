@@ -31,8 +31,9 @@ def build(rows: int) -> tuple[float, int, float, float]:
     with patch.object(knn, "nearest_rows", lambda *given: found.append(search(*given)) or found[0]):
         taken = timed(lambda: build_laplacian(X))[0]
     memory, index = peak_bytes() - before, NearestNeighbors(algorithm="brute").fit(X)
-    probe, exact = timed(lambda: index.kneighbors(X[:PROBES], NEIGHBOURS + 1)[1][:, 1:])
-    recall = (exact[:, :, None] == found[0][:PROBES, None]).any(axis=2).mean()
+    sample = np.random.default_rng(0).choice(rows, PROBES, replace=False)
+    probe, exact = timed(lambda: index.kneighbors(X[sample], NEIGHBOURS + 1)[1][:, 1:])
+    recall = (exact[:, :, None] == found[0][sample, None]).any(axis=2).mean()
     return taken, memory, recall, probe * rows / PROBES
 
 

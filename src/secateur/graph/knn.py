@@ -10,7 +10,7 @@ TREE_DIMENSIONS = 8
 EXACT_ROWS = 50_000
 # Wide sparse rows are projected at random to this many dimensions before an approximate search.
 PROJECTED_DIMENSIONS = 128
-LINKS, BUILD_BREADTH, SEARCH_BREADTH = 12, 32, 24
+LINKS, BUILD_BREADTH, SEARCH_BREADTH = 24, 40, 40
 
 
 def knn_similarity(X: Any, neighbours: int) -> sparse.csr_array:
