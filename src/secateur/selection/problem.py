@@ -19,6 +19,8 @@ from secateur.selection.predictions import Predictions
 
 FIRST_MODELS = 12
 ENTERING_MODELS = 12
+# The whole Gram matrix of this many models costs less than several passes for some of its columns.
+FEW_MODELS = 256
 # With more rows than this, a solve on a sample first says which columns are worth a pass over all rows.
 SCOUT_ROWS, SAMPLE_ROWS = 40_000, 8_000
 # Cells of the (rows, outputs, models) array that one pass multiplies by.
@@ -86,12 +88,10 @@ class Problem:
                 slope = 2 * (columns @ solution) - linear
                 slope -= slope @ start
                 slope[self.working] = 0
-                entering = self._best(slope, max(ENTERING_MODELS, int((solution > 0).sum())))
-                entering = entering[
-                    slope[entering] < -active_set.TOLERANCE * (Q.diagonal() + abs(c)) @ solution
-                ]
-                if len(entering):
-                    wanted[index] = entering
+                steep = slope < -active_set.TOLERANCE * (Q.diagonal() + abs(c)) @ solution
+                if (steep & self.predictions.usable).any():
+                    entering = self._best(slope, max(ENTERING_MODELS, int((solution > 0).sum())))
+                    wanted[index] = entering[steep[entering]]
             if not wanted:
                 return weights
             self.load(np.unique(np.concatenate(list(wanted.values()))))
@@ -133,13 +133,15 @@ class Problem:
 
     def load(self, models: np.ndarray) -> None:
         """Add models to the working set."""
-        new = np.setdiff1d(models[self.predictions.usable[models]], self.working, assume_unique=True)
+        outside = self.predictions.usable.copy()
+        outside[self.working] = False
+        new = models[outside[models]]
         if not len(new):
             return
         # A whole Gram matrix is symmetric, so it costs as much as half of its columns.
         whole = self.loss == "squared" and len(self.working) + len(new) > self.models / 3
         if whole:
-            new = np.setdiff1d(np.flatnonzero(self.predictions.usable), self.working, assume_unique=True)
+            new = np.flatnonzero(outside)
         grams = (
             [self.gram, np.array([self._whole_gram(rows)[:, new] for rows in self.fold_rows])]
             if whole
@@ -170,7 +172,9 @@ class Problem:
                     np.array_equal(v[:, model], v[:, other]) for v in (values[:256], values)
                 )
         kept = usable[self.working]
-        self.working, self.gram, self.graph = self.working[kept], self.gram[:, :, kept], self.graph[:, kept]
+        self.working, self.gram, self.graph = (
+            part.compress(kept, axis=-1) for part in (self.working, self.gram, self.graph)
+        )
 
     def _whole_gram(self, rows: np.ndarray) -> np.ndarray:
         gram = np.zeros((self.models, self.models))
@@ -195,6 +199,8 @@ class Problem:
         )
 
     def _first_models(self) -> np.ndarray:
+        if self.laplacian is None and self.models <= FEW_MODELS:
+            return np.arange(self.models)
         rows = np.flatnonzero(self.labels.weight)
         if len(rows) > SCOUT_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
