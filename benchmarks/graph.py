@@ -3,6 +3,7 @@
 import tracemalloc
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from unittest.mock import patch
 
 import numpy as np
@@ -37,14 +38,21 @@ def build(rows: int) -> tuple[float, int, float, float]:
     return taken, memory, recall, probe * rows / PROBES
 
 
-def effect(rows: int) -> Row:
+def effect(rows: int) -> Iterator[Row]:
     values, y, X = synthetic(rows, 100)
-    approximate = select_weights(values, y, X, lam=4).predict(values)
-    with patch.object(knn, "EXACT_ROWS", rows):
-        exact = select_weights(values, y, X, lam=4).predict(values)
-    changed = np.mean((approximate > 0.5) != (exact > 0.5))
-    ours = f"probabilities move by {abs(approximate - exact).mean():.0e} on average; {changed:.3%} of labels"
-    return Row(f"Approximate graph's effect on the blend, {rows:,} rows, lam 4", ours, "the exact graph")
+    for prune in (False, True):
+        select = partial(select_weights, values, y, X, lam=4, prune=prune)
+        with patch.object(knn, "EXACT_ROWS", rows):
+            exact = select()
+        both = (select(), exact)
+        ours, theirs = (selection.predict(values) for selection in both)
+        moved = f"probabilities move by {abs(ours - theirs).mean():.0e}"
+        cells = [
+            f"{len(selection.members)} members, error {np.mean((blend > 0.5) != y):.4f}"
+            for selection, blend in zip(both, (ours, theirs), strict=True)
+        ]
+        case = f"Blend with the approximate graph, {rows:,} rows, lam 4, prune={prune}"
+        yield Row(case, cells[0], f"exact graph: {cells[1]}", moved)
 
 
 def blocks(rows: int) -> Iterator[Row]:
@@ -72,5 +80,5 @@ def run() -> Iterator[Row]:
     yield Row("kNN graph, 1,000,000 x 20", ours, peer, f"{exact / taken:.1f}x faster", "recall 0.9")
     growth = f"{taken / short:.1f}x the time, {more / less:.1f}x the memory"
     yield Row("kNN graph: 10x the rows", ratio=growth, target="15x, 11x")
-    yield effect(100_000)
+    yield from effect(100_000)
     yield from blocks(20_000)

@@ -24,7 +24,7 @@ def _whole(path: Path) -> tuple[float, int]:
         Schema.infer(table).matrix(table)
 
     before = peak_bytes()
-    return timed(read)[0], peak_bytes() - before
+    return timed(read, 3)[0], peak_bytes() - before
 
 
 def _streamed(path: Path) -> int:
@@ -37,7 +37,7 @@ def _streamed(path: Path) -> int:
 
 
 def _pandas(path: Path) -> float:
-    return timed(lambda: pd.read_csv(path).to_numpy())[0]
+    return timed(lambda: pd.read_csv(path).to_numpy(), 3)[0]
 
 
 def run() -> Iterator[Row]:
