@@ -23,10 +23,11 @@ graph:
 selection:
   lams: [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20]
 
-# The paper's single pass over raw pairs, with lam chosen on the tuning set.
-# `lam: 1e-3` gives the paper's accuracy of about 93%.
+# The paper's single pass over raw pairs, at a lam that gives its accuracy of about 93%.
+# For 98%, remove `mode`, `lam`, `powers` and `standardize`.
 grafting:
   mode: online
+  lam: 0.001
   degree: 2
   powers: false
   standardize: false
