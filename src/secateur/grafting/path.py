@@ -63,22 +63,22 @@ def choose_lam(
         if idle >= patience:
             break
     _, lam, formula = min(tried, key=lambda entry: entry[0])
-    return lam, fit_task(task, lam, formula) if _is_convex(task.settings) else formula
+    return lam, formula if task.settings.solver == "perceptron" else _fit_after(task, lam, formula)
 
 
-def _is_convex(settings: Settings) -> bool:
-    """Whether the answer is the same from any start."""
-    return settings.mode == "batch" and settings.solver != "perceptron"
+def _fit_after(task: Task, lam: float, previous: Formula | None) -> Formula:
+    """A single pass depends on where it starts, so only batch mode starts from the previous formula."""
+    return fit_task(task, lam, previous if task.settings.mode == "batch" else None)
 
 
 def _path(task: Task, lams: Sequence[float]) -> Iterator[tuple[float, Formula]]:
     settings, formula = task.settings, None
-    if _is_convex(settings):
+    if settings.solver != "perceptron":
         # Scores need fewer digits than the final fit.
         task = replace(task, settings=replace(settings, tol=max(settings.tol, 1e-4)))
     for lam in lams:
         try:
-            formula = fit_task(task, lam, formula if settings.mode == "batch" else None)
+            formula = _fit_after(task, lam, formula)
         except TooManyTerms:
             if formula is None:
                 raise
