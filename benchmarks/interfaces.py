@@ -77,7 +77,8 @@ def predicting(folder: Path, path: Path) -> Iterator[Row]:
         usage[rows] = execute("secateur", "predict", path, folder / "new.csv", stdout=subprocess.DEVNULL)
     model = load(path)
     reading, X = timed(lambda: model.schema.matrix(read_table(folder / "new.csv")))
-    blocks = np.array_split(X, 32)
+    # Blocks as long as those that `predict` uses.
+    blocks = np.array_split(X, 16)
     own = sum(timed(lambda b=b, fit=fit: fit.predict(b))[0] for fit in model.predictor.fits for b in blocks)
     short, long = usage.values()
     ours, peer = (

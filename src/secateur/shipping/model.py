@@ -18,7 +18,8 @@ from secateur.tables.predictions import check_probabilities, model_values
 from secateur.tables.table import Table
 from secateur.tables.target import Target
 
-BLOCK_ROWS = 16_384
+# Long blocks keep each tree in the processor's cache for longer. Wide rows or many classes need short ones.
+BLOCK_CELLS, BLOCK_ROWS = 1 << 21, (16_384, 65_536)
 
 
 @dataclass(frozen=True)
@@ -71,9 +72,10 @@ class Model:
                 raise InputError(f"This model needs a table with the predictions of {', '.join(models)}.")
             external = model_values(frame, models, self.target)
             check_probabilities(external, list(models), self.target)
-        blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, matrix.shape[0], BLOCK_ROWS)]
-        parts = [self.predictor(matrix[b], None if external is None else external[b]) for b in blocks]  # type: ignore[arg-type]
         classes = len(self.target.classes)
+        step = int(np.clip(BLOCK_CELLS // max(matrix.shape[1] * max(classes, 1), 1), *BLOCK_ROWS))
+        blocks = [slice(start, start + step) for start in range(0, matrix.shape[0], step)]
+        parts = [self.predictor(matrix[b], None if external is None else external[b]) for b in blocks]  # type: ignore[arg-type]
         outputs = np.concatenate(parts) if parts else np.empty((0, classes if classes > 2 else 1))
         if not np.isfinite(outputs).all():
             row = np.flatnonzero(~np.isfinite(outputs).all(axis=1))[0] + 1
