@@ -17,9 +17,15 @@ def execute(arguments: Namespace) -> None:
     model = load(arguments.model, arguments.trust)
     said: set[str] = set()
     for number, table in enumerate(read_batches(arguments.data, **given(arguments, READING))):
+        # Said first, as how the file was read may explain an error in predicting it.
+        _say_once(table.notes, said)
         with warnings.catch_warnings(record=True) as caught:
             write_csv(model.predict_frame(table), sys.stdout, header=not number)
-        for note in [*table.notes, *(str(warning.message) for warning in caught)]:
-            if note not in said:
-                said.add(note)
-                print(note, file=sys.stderr)
+        _say_once([str(warning.message) for warning in caught], said)
+
+
+def _say_once(notes: list[str], said: set[str]) -> None:
+    for note in notes:
+        if note not in said:
+            said.add(note)
+            print(note, file=sys.stderr)
