@@ -36,6 +36,14 @@ def starting() -> Iterator[Row]:
     yield Row("Heavy libraries that `import secateur` loads", loaded, target="none")
 
 
+def compiling(folder: Path) -> Row:
+    fit = "import numpy, secateur; X = numpy.random.default_rng(0).normal(size=(3000, 8));"
+    fit += "secateur.GraftingClassifier().fit(X, X[:, 0] * X[:, 1] > X[:, 2])"
+    empty = {"NUMBA_CACHE_DIR": str(folder / "numba")}
+    first, later = (execute("python", "-c", fit, **empty).wall for _ in range(2))
+    return Row("A small grafting program, second run", seconds(later), f"first, compiling: {seconds(first)}")
+
+
 def workflow(project: Path) -> Iterator[Row]:
     execute("secateur", "init", project)
     whole = execute("python", "-c", COUNTED, "--cores", 2, cwd=project, PYTHONPROFILEIMPORTTIME="1")
@@ -94,6 +102,7 @@ def run() -> Iterator[Row]:
     yield from starting()
     with TemporaryDirectory() as name:
         folder = Path(name)
+        yield compiling(folder)
         yield from workflow(folder / "project")
         yield from blending(folder)
         yield from predicting(folder, folder / "project/results/phoneme/model")
