@@ -12,9 +12,9 @@ from secateur.errors import InputError
 from secateur.grafting.calibration import calibrate
 from secateur.grafting.fit import gather
 from secateur.grafting.formula import Formula, output_count
-from secateur.grafting.jit import kernel
 from secateur.grafting.settings import Settings, require_count, require_positive
 from secateur.grafting.task import prepare
+from secateur.jit import kernel
 
 _ROWS = 1024
 

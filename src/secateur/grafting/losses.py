@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from secateur.grafting.jit import kernel
+from secateur.jit import kernel
 
 # A class that is absent, or alone, has no finite optimum; it gets odds of 1 in 10,000.
 _ABSENT_ODDS = 1e-4

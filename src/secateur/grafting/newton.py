@@ -3,9 +3,9 @@
 import numpy as np
 
 from secateur.grafting.columns import Terms
-from secateur.grafting.jit import kernel
 from secateur.grafting.problem import Point, Problem
 from secateur.grafting.quadratic import minimise
+from secateur.jit import kernel
 
 _ROWS_PER_TERM = 16
 _LEAST_ROWS = 2000

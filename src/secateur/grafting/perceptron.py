@@ -3,8 +3,8 @@
 import numpy as np
 
 from secateur.grafting.calibration import calibrate
-from secateur.grafting.jit import kernel
 from secateur.grafting.problem import Point, Problem
+from secateur.jit import kernel
 
 _EPOCHS = 3
 _ROWS = 1024

@@ -6,7 +6,7 @@ often share all but their last factor, and that shared prefix is multiplied out 
 
 import numpy as np
 
-from secateur.grafting.jit import kernel
+from secateur.jit import kernel
 
 _ROWS = 1024
 

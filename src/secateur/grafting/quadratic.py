@@ -7,7 +7,7 @@ is updated as weights enter and leave.
 
 import numpy as np
 
-from secateur.grafting.jit import kernel
+from secateur.jit import kernel
 
 
 @kernel

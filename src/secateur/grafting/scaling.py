@@ -10,7 +10,7 @@ from secateur.errors import InputError
 from secateur.grafting.columns import Columns, DenseColumns, SparseColumns
 from secateur.grafting.formula import Formula
 from secateur.grafting.inputs import is_sparse
-from secateur.grafting.jit import kernel
+from secateur.jit import kernel
 
 
 @dataclass(frozen=True)
