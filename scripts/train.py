@@ -1,7 +1,8 @@
 """Train one batch of the pool."""
 
+from secateur.cache.clock import Clock
 from secateur.cache.task import current_task
-from secateur.pool.training import Clock, train_batch
+from secateur.pool.training import train_batch
 from secateur.split.dataset import Dataset
 
 with current_task() as task:

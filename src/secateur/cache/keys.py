@@ -2,19 +2,18 @@
 
 import hashlib
 import json
-import re
 import sys
 from functools import cache
-from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
+from secateur.cache.imports import imported_names
+from secateur.cache.user_code import UserCode
 from secateur.errors import InputError
 from secateur.files import atomic, sha256
 from secateur.versions import version
 
 PACKAGE = Path(__file__).parents[1]
-IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) import (\([^)]*\)|.*)|import ([\w.]+))", re.MULTILINE)
 # Libraries that do another's work without being imported by name.
 BACK_ENDS = {"cvxpy": {"clarabel"}, "pandas": {"pyarrow", "python_calamine"}, "sklearn": {"numpy", "scipy"}}
 # Smaller files are hashed on every run; it takes milliseconds.
@@ -31,7 +30,7 @@ def code_digest(start: Path) -> str:
     """Of a Python file, each module of this package that it reaches, and the libraries they import."""
     files, libraries, waiting = {start}, set(), [start]
     while waiting:
-        for name in _imports(waiting.pop()):
+        for name in imported_names(waiting.pop()):
             top, *rest = name.split(".")
             if top != PACKAGE.name:
                 libraries |= {top, *BACK_ENDS.get(top, ())}
@@ -47,39 +46,14 @@ def code_digest(start: Path) -> str:
 @cache
 def class_digest(dotted: str, folders: tuple[str, ...]) -> str:
     """Of the code behind a class that a pool names, found in `folders` without importing it."""
-    top = dotted.partition(".")[0]
-    spec = PathFinder.find_spec(top, folders)
-    if spec is None or "site-packages" in (spec.origin or ""):
-        return version(top) or (digest(Path(str(spec.origin)).stat().st_mtime_ns) if spec else "")
-    return digest(_own_code(top, folders, set()))
-
-
-def _own_code(top: str, folders: tuple[str, ...], seen: set[str]) -> list[Any]:
-    """A user's module or package, and whatever it imports in turn."""
-    seen.add(top)
-    spec = None if top in sys.stdlib_module_names else PathFinder.find_spec(top, folders)
-    if spec is None or top == PACKAGE.name or "site-packages" in (spec.origin or ""):
-        return [version(top)]
-    inside = [path for folder in spec.submodule_search_locations or () for path in Path(folder).rglob("*.py")]
-    files = sorted(inside) or ([Path(spec.origin)] if spec.origin else [])
-    names = sorted({name.partition(".")[0] for path in files for name in _imports(path)} - {""})
-    return [
-        *map(_source_digest, files),
-        *(_own_code(name, folders, seen) for name in names if name not in seen),
-    ]
+    code = UserCode(list(folders))
+    code.add_module(dotted)
+    return digest(sorted((path.name, _source_digest(path)) for path in code.files), code.libraries)
 
 
 @cache
 def _source_digest(path: Path) -> str:
     return sha256(path)
-
-
-@cache
-def _imports(path: Path) -> list[str]:
-    names = []
-    for module, members, plain in IMPORT.findall(path.read_text(encoding="utf-8", errors="replace")):
-        names += [plain] if plain else [module, *(f"{module}.{name}" for name in re.findall(r"\w+", members))]
-    return names
 
 
 def file_digest(path: Path, notes: Path) -> str:

@@ -4,8 +4,8 @@ import shutil
 from argparse import Namespace
 from pathlib import Path
 
+from secateur.config.location import CONTENTS, workflow_root
 from secateur.errors import InputError
-from secateur.workflow.location import CONTENTS, workflow_root
 
 
 def execute(arguments: Namespace) -> None:

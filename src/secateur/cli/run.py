@@ -12,9 +12,9 @@ from secateur.cache.jobs import CACHE
 from secateur.cache.keys import digest
 from secateur.cli.main import COLUMNS, READING, given
 from secateur.config.loading import experiments, read_yaml
+from secateur.config.location import workflow_root
 from secateur.errors import InputError
 from secateur.files import atomic
-from secateur.workflow.location import workflow_root
 from secateur.workflow.session import Session
 
 

@@ -15,13 +15,13 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted
 
 from secateur.config.loading import read_pool
+from secateur.config.location import workflow_root
 from secateur.errors import InputError
 from secateur.estimators.rows import row_keys
 from secateur.pool.fitting import Fit, fit_recipe, widen
 from secateur.pool.sample import fit_weighted, outputs
 from secateur.pool.spec import Recipe
 from secateur.tables.columns import Schema
-from secateur.workflow.location import workflow_root
 
 # Whole-number weights become repeated rows for the default pool, up to this many rows for each one given.
 MAX_REPEATS = 10

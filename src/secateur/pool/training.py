@@ -2,14 +2,12 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
 import numpy as np
 
+from secateur.cache.clock import Clock
 from secateur.cache.task import Store
 from secateur.pool.fitting import family_module, fit_recipe
 from secateur.pool.isolation import Crash, allow, isolated
@@ -18,27 +16,6 @@ from secateur.pool.spec import Recipe
 from secateur.split.dataset import Dataset
 
 BLOCK_ROWS = 32_768
-
-
-@dataclass(frozen=True)
-class Clock:
-    """The time limit of a pool. Its batches share `folder`, where the first to start notes the time."""
-
-    folder: Path
-    limit: float | None
-
-    def remaining(self) -> float:
-        """Seconds left. There is no limit until some model has finished, so that one can be shipped."""
-        self.folder.mkdir(parents=True, exist_ok=True)
-        with suppress(FileExistsError):
-            (self.folder / "started").touch(exist_ok=False)
-        if self.limit is None or not (self.folder / "finished").exists():
-            return np.inf
-        return (self.folder / "started").stat().st_mtime + self.limit - time.time()
-
-    def note_finished(self) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "finished").touch()
 
 
 def train_batch(

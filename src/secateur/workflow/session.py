@@ -136,8 +136,9 @@ class Session:
             upkeep.record_wanted(self.cache, title, keys)
         if self.conda:
             link = self.cache / "library" / PACKAGE.name
-            with atomic(link) as scratch:
-                scratch.symlink_to(PACKAGE)
+            link.parent.mkdir(exist_ok=True)
+            link.unlink(missing_ok=True)
+            link.symlink_to(PACKAGE)
 
     def up_to_date(self) -> bool:
         current = all(self._current(name, part) for name, parts in self.products.items() for part in parts)
