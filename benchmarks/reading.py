@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measure import Row, isolated, peak_bytes, seconds, timed
-from secateur.tables.columns import Schema
 from secateur.tables.reading import read_batches, read_table
+from secateur.tables.schema import Schema
 from secateur.tables.writing import write_csv
 
 SIZES = (100_000, 1_000_000)

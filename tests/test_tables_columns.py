@@ -7,8 +7,10 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from secateur.errors import InputError
-from secateur.tables.columns import Schema, find_column, numbers, ordering
+from secateur.tables.cells import numbers, ordering
+from secateur.tables.schema import Schema
 from secateur.tables.suspects import suspects
+from secateur.tables.table import find_column
 
 nan = np.nan
 TRAINING = pd.DataFrame(

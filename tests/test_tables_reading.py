@@ -16,8 +16,9 @@ from numpy.testing import assert_array_equal
 
 from secateur.errors import InputError
 from secateur.files import sha256
-from secateur.tables.columns import Schema, numbers, ordering
+from secateur.tables.cells import numbers, ordering
 from secateur.tables.reading import concatenate, read_batches, read_table
+from secateur.tables.schema import Schema
 from secateur.tables.target import Target
 
 CLEAN = "size,city,y\n1.5,Zürich,007\n,Rome,1.0\n-1200.25,Rome,None\n"

@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from secateur.tables.columns import numbers
+from secateur.tables.cells import numbers
 from secateur.tables.reading import read_table
 from secateur.tables.writing import write_csv
 

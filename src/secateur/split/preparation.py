@@ -11,9 +11,9 @@ from secateur.split.assignment import Dealer
 from secateur.split.dataset import Dataset
 from secateur.split.folds import Folds
 from secateur.split.roles import Roles
-from secateur.tables.columns import Schema
 from secateur.tables.predictions import check_probabilities, read_models
 from secateur.tables.reading import concatenate, read_table
+from secateur.tables.schema import Schema
 from secateur.tables.suspects import suspects
 from secateur.tables.table import Table, match_column
 

@@ -1,6 +1,10 @@
 """Cells as text, numbers or dates. A spelling with two readings is settled by evidence, or refused."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import time, timedelta
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,13 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from secateur.errors import InputError
+from secateur.tables.spellings import NOT_A_VALUE
 
-# Marks that never name a category, and words that sometimes do (NA is also Namibia).
-BLANKS = frozenset(
-    ["", "?", "#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "<na>", "\\n"]
-)
-MISSING_WORDS = frozenset(["na", "n/a", "n.a.", "nan", "nat", "null"])
-NOT_A_VALUE = BLANKS | MISSING_WORDS | {"none", "missing", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}"}
 MOSTLY = 0.8  # From this share of numbers or dates on, the other cells are mistakes and not categories.
 
 _GAP = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
@@ -126,9 +125,48 @@ def conventions(text: pa.Array) -> dict[str, Any]:
 
 def parse_numbers(series: pd.Series, usual: str | None = None) -> Parsed:
     """Read numbers. 1,234 follows the option, else the column, else the file, else the `usual` mark."""
-    none = np.zeros(len(series), bool)
+    values, text = _typed_numbers(series)
+    if text is None:
+        return Parsed(values, np.zeros(len(series), bool))
+    parsed = _spelt_numbers(text, usual)
+    if values is None:
+        return parsed
+    return replace(parsed, values=np.where(np.isnan(values), parsed.values, values))
+
+
+def _typed_numbers(series: pd.Series) -> tuple[Any, pd.Series | None]:
+    """Split a column into the numbers that need no reading and the other cells. Either may be None.
+
+    Durations and times of day are numbers of seconds.
+    """
+    if series.dtype == "category":
+        series = series.astype(object)
     if series.dtype.kind in "biuf":
-        return Parsed(series.to_numpy(np.float64, na_value=np.nan), none)
+        return series.to_numpy(np.float64, na_value=np.nan), None
+    if series.dtype.kind == "m":
+        return series.dt.total_seconds().to_numpy(np.float64, na_value=np.nan), None
+    if series.dtype.kind == "M" or (kind := pd.api.types.infer_dtype(series)) == "string":
+        return None, series
+    if kind in ("floating", "integer", "mixed-integer-float", "decimal"):
+        with suppress(OverflowError):
+            return series.astype(object).to_numpy(np.float64, na_value=np.nan), None
+    values = np.array([_typed_number(cell) for cell in series], np.float64)
+    return values, series.astype(object).where(np.isnan(values))
+
+
+def _typed_number(cell: Any) -> float:
+    if isinstance(cell, timedelta | np.timedelta64):
+        return pd.Timedelta(cell).total_seconds()
+    if isinstance(cell, time):
+        return 3600 * cell.hour + 60 * cell.minute + cell.second + cell.microsecond / 1e6
+    try:
+        return float(cell) if isinstance(cell, Real | Decimal | np.bool_) else np.nan
+    except OverflowError:
+        return np.inf
+
+
+def _spelt_numbers(series: pd.Series, usual: str | None) -> Parsed:
+    none = np.zeros(len(series), bool)
     hints = series.attrs
     text = as_text(series)
     expected = _first(hints.get("decimal"), hints.get("seen_decimal"), usual)
@@ -191,7 +229,8 @@ def parse_dates(series: pd.Series, usual: bool | None = None) -> Parsed:
         )
 
     # Moving the year to the front fixes the order, which pandas' dayfirst takes only as a hint.
-    iso = cells
+    # Nanoseconds in one cell would make pandas refuse every year after 2262.
+    iso = pc.replace_substring_regex(cells, r"(:\d\d\.\d{6})\d+", r"\1")
     if year_last.any():
         for years, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
             iso = pc.replace_substring_regex(iso, rf"^(\d\d?[-/.]\d\d?[-/.])({years})\b", rf"\1{century}\2")

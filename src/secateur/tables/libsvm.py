@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from secateur.errors import InputError
-from secateur.tables.table import Table
+from secateur.tables.table import Table, feature_names
 
 LABEL = "target"
 DENSE_WIDTH = 256
@@ -42,10 +42,6 @@ def libsvm_table(features: Any, labels: pd.Series) -> Table:
         frame = pd.concat([frame, labels.rename(LABEL)], axis=1)
     frame.attrs = {"first_index": first, "separator": " "}
     return Table(frame, features if wide else None)
-
-
-def feature_names(first: int, width: int) -> list[str]:
-    return [f"f{index}" for index in range(first, first + width)]
 
 
 def indexed_features(table: Table, first: int = 0, width: int | None = None) -> Any:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from secateur.tables.columns import Column, Schema
+from secateur.tables.schema import Column, Schema
 
 MIN_ROWS = 20  # In fewer rows, chance alone makes such patterns.
 MAX_ROWS = 50_000

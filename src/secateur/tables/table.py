@@ -1,14 +1,15 @@
-"""A table as it was read, and its columns' names."""
+"""A table as it was read, and its columns' names. Importing it needs no pandas."""
 
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from secateur.errors import InputError, nearest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Table:
     - `offset`: the number of rows in earlier batches
     """
 
-    frame: pd.DataFrame
+    frame: "pd.DataFrame"
     sparse: Any = None  # CSR features of a wide LIBSVM file; `frame` then holds only the label.
     notes: list[str] = field(default_factory=list)
 
@@ -47,6 +48,16 @@ def match_column(name: object, columns: Sequence[Any]) -> Any:
 
 def _loose(name: object) -> str:
     return "".join(unicodedata.normalize("NFC", str(name)).casefold().replace("_", " ").split())
+
+
+def array_names(width: int) -> list[str]:
+    """The names of a bare array's columns."""
+    return [f"x{at}" for at in range(width)]
+
+
+def feature_names(first: int, width: int) -> list[str]:
+    """The names of a LIBSVM file's features."""
+    return [f"f{index}" for index in range(first, first + width)]
 
 
 def listing(names: Iterable[object], limit: int = 8) -> str:
