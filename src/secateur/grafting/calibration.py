@@ -7,10 +7,10 @@ import numpy as np
 from secateur.grafting.candidates import Candidates
 from secateur.grafting.columns import DenseColumns
 from secateur.grafting.newton import newton
-from secateur.grafting.problem import Problem
+from secateur.grafting.problem import ProductLasso
 
 
-def calibrate(problem: Problem, margins: np.ndarray, penalty: float) -> tuple[float, float]:
+def calibrate(problem: ProductLasso, margins: np.ndarray, penalty: float) -> tuple[float, float]:
     """Return the (slope, intercept) for (rows,) margins that minimises the loss + penalty * |slope|."""
     one = np.ones(1, dtype=bool)
     line = replace(

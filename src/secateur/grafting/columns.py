@@ -6,7 +6,7 @@ with -1. A row of -1 alone is the constant 1.
 
 from functools import cached_property
 from math import comb
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -18,6 +18,25 @@ Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
 _BLOCK_CELLS = 1 << 17
 # One multiply-add in a sparse product costs about as much as this many in BLAS.
 _SPARSE_COST = 200
+
+
+class Terms(Protocol):
+    """What a solver asks of the (rows, terms) matrix of some terms."""
+
+    def combine(self, weights: np.ndarray) -> np.ndarray:
+        """Return (rows,): the weighted sum of the terms."""
+
+    def correlate(self, by: np.ndarray) -> np.ndarray:
+        """Return (terms,): each term's inner product with `by`."""
+
+    def moments(self, row_weights: np.ndarray) -> np.ndarray:
+        """Return (2, terms): each term's weighted sum, and that of its square."""
+
+    def gram(self, rows: np.ndarray, row_weights: np.ndarray, dtype: type) -> np.ndarray:
+        """Return the weighted inner products, over `rows`, of the constant followed by the terms."""
+
+    def values(self, rows: np.ndarray) -> np.ndarray:
+        """Return the (rows, terms) values of a few rows."""
 
 
 class DenseTerms:
@@ -37,7 +56,6 @@ class DenseTerms:
         return products.moments(self.Z, self.factors, np.sqrt(row_weights))
 
     def gram(self, rows: np.ndarray, row_weights: np.ndarray, dtype: type) -> np.ndarray:
-        """Return the weighted inner products, over `rows`, of the constant followed by the terms."""
         factors = np.vstack([np.full((1, self.factors.shape[1]), -1), self.factors])
         roots, gram = np.sqrt(row_weights), np.zeros((len(factors), len(factors)))
         step = max(4 * _BLOCK_CELLS // len(factors), 2048)
@@ -48,7 +66,6 @@ class DenseTerms:
         return gram
 
     def values(self, rows: np.ndarray) -> np.ndarray:
-        """Return the (rows, terms) values of a few rows."""
         return _expand(self.Z.take(rows, axis=1), self.factors, np.ones(len(rows)), 0, len(rows)).T
 
 
@@ -188,7 +205,6 @@ class SparseColumns:
 
 
 Columns = DenseColumns | SparseColumns
-Terms = DenseTerms | SparseTerms
 
 
 def _expand(

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from secateur.grafting.problem import Point, Problem
+from secateur.grafting.problem import Lasso, Point
 
 _MOST_STEPS = 2000
 _WINDOW = 10
 
 
-def conjugate_gradient(problem: Problem, point: Point, tol: float, rough: bool = False) -> Point:
+def conjugate_gradient(problem: Lasso, point: Point, tol: float, rough: bool = False) -> Point:
     """Optimise the point's weights. With `rough`, take only a few steps."""
     terms = problem.terms(point.keys)
     # Centring and scaling the terms is the preconditioner; the intercept follows the centring.

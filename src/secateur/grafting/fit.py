@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from secateur.grafting.formula import Formula, output_count
-from secateur.grafting.problem import Point, Problem
+from secateur.grafting.problem import Point, ProductLasso
 from secateur.grafting.search import SOLVERS, batch, online
 from secateur.grafting.settings import Settings, require_positive
 from secateur.grafting.task import Task, prepare
@@ -56,7 +56,16 @@ def fit_task(task: Task, lam: float, start: Formula | None = None, room: float =
     return formula if settings.mode == "online" else replace(formula, violation=max(violations))
 
 
-def _resume(problem: Problem, start: Formula | None, output: int) -> Point:
+def trim_formula(
+    X: Any, y: Any, classes: int, lam: float, settings: Settings, sample_weight: Any, formula: Formula
+) -> Formula:
+    """Cut a formula, such as an average of bags, to `settings.max_terms`, and re-optimise what is left."""
+    if not settings.max_terms or formula.size <= settings.max_terms:
+        return formula
+    return _trim(prepare(X, y, classes, settings, sample_weight, formula), lam, formula, settings.max_terms)
+
+
+def _resume(problem: ProductLasso, start: Formula | None, output: int) -> Point:
     """Begin at `start`, less any terms that are not candidates here, unless no terms at all is better."""
     origin = problem.origin()
     if start is None:

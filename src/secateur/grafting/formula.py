@@ -20,7 +20,7 @@ def output_count(classes: int) -> int:
     return classes if classes > 2 else 1
 
 
-def link(scores: np.ndarray, classes: int) -> np.ndarray:
+def link(scores: np.ndarray, classes: int, softmax: bool = False) -> np.ndarray:
     """Turn (..., outputs) scores into (..., classes) probabilities; regression values pass through."""
     if classes == 0:
         return scores
@@ -30,7 +30,7 @@ def link(scores: np.ndarray, classes: int) -> np.ndarray:
         with np.errstate(over="ignore"):
             return 1 / (1 + np.exp(np.concatenate([scores, -scores], axis=-1)))
     # In logarithms, so that a row which every class rejects still sums to 1.
-    logs = np.minimum(scores, 0) - np.log1p(np.exp(-np.abs(scores)))
+    logs = scores if softmax else np.minimum(scores, 0) - np.log1p(np.exp(-np.abs(scores)))
     odds = np.exp(logs - logs.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)
 

@@ -20,13 +20,16 @@ class Evaluation(NamedTuple):
 
 @dataclass(frozen=True)
 class Logistic:
-    """log(1 + exp(-y * score)) for y in {-1, +1}. The weights are positive and sum to 1."""
+    """log(1 + exp(-y * score)) for y in {-1, +1}. The weights are positive and sum to 1.
+
+    A y in between is a soft label: +1 with probability (1 + y) / 2, and the loss is its expectation.
+    """
 
     y: np.ndarray
     weights: np.ndarray
 
     def best_constant(self) -> float:
-        yes, no = self.weights @ (self.y > 0), self.weights @ (self.y < 0)
+        yes, no = self.weights @ (1 + self.y) / 2, self.weights @ (1 - self.y) / 2
         return float(np.log((yes or _ABSENT_ODDS) / (no or _ABSENT_ODDS)))
 
     def at(self, scores: np.ndarray) -> Evaluation:
@@ -64,10 +67,10 @@ def _finish_logistic(
     """Return the loss. small = exp(-|score|) becomes the curvature, and logs = log1p(small) the residual."""
     value = 0.0
     for i in range(len(scores)):
-        margin, e = y[i] * scores[i], small[i]
-        likely = 1 / (1 + e)
-        value += weights[i] * (logs[i] + (0.0 if margin > 0 else -margin))
-        logs[i] = -y[i] * weights[i] * likely * (e if margin > 0 else 1.0)
+        side, e = 1.0 if scores[i] > 0 else -1.0, small[i]
+        likely, wrong = 1 / (1 + e), (1 - side * y[i]) / 2
+        value += weights[i] * (logs[i] + wrong * abs(scores[i]))
+        logs[i] = side * weights[i] * likely * (wrong - (1 - wrong) * e)
         # A badly misclassified row has slope but no curvature, which would ask for an endless step.
-        small[i] = weights[i] * (e if margin > 0 or e > 1e-6 else 1e-6) * likely * likely
+        small[i] = weights[i] * max(e, 1e-6 * wrong) * likely * likely
     return value

@@ -3,7 +3,7 @@
 import numpy as np
 
 from secateur.grafting.columns import Terms
-from secateur.grafting.problem import Point, Problem
+from secateur.grafting.problem import Lasso, Point
 from secateur.grafting.quadratic import minimise
 from secateur.jit import kernel
 
@@ -14,7 +14,7 @@ _MOST_STEPS = 200
 _NEAR = 1e-2
 
 
-def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> Point:
+def newton(problem: Lasso, point: Point, tol: float, rough: bool = False) -> Point:
     """Optimise the point's weights. With `rough`, stop after one full step.
 
     When progress is slow the effort doubles: more rows in the Hessian, and then double precision.
@@ -24,7 +24,7 @@ def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> P
     effort, previous, stale = 1, np.inf, True
     for _ in range(_MOST_STEPS):
         if stale:
-            hessian, mean, mass = _hessian(problem, terms, point, effort)
+            hessian, mean, mass = sampled_hessian(terms, point, problem.reach, effort, problem.single)
         # The intercept is eliminated: for any step d, its best shift is -(total / mass + mean'd).
         total = float(point.loss.residual.sum())
         step = minimise(hessian, gradient - total * mean, point.weights, lam, 0.03) - point.weights
@@ -42,7 +42,7 @@ def newton(problem: Problem, point: Point, tol: float, rough: bool = False) -> P
         before, gradient = gradient - total * mean, terms.correlate(point.loss.residual)
         near = promised < _NEAR * objective
         slow = near and (length < 1 or promised > 0.5 * previous or promised <= 1e-15 * objective)
-        misled = length < 0.5 and _rows_wanted(point, effort) < problem.columns.rows
+        misled = length < 0.5 and _rows_wanted(point, effort) < len(problem.reach)
         if (slow and stale) or misled or length == 0:
             effort = min(2 * effort, 1 << 20)
         stale, previous = slow or not near, promised
@@ -55,13 +55,13 @@ def _rows_wanted(point: Point, effort: int) -> int:
     return effort * max(_ROWS_PER_TERM * len(point.keys), _LEAST_ROWS)
 
 
-def _hessian(
-    problem: Problem, terms: Terms, point: Point, effort: int
+def sampled_hessian(
+    terms: Terms, point: Point, reach: np.ndarray, effort: int, single: bool
 ) -> tuple[np.ndarray, np.ndarray, float]:
     """Return the Hessian of the centred terms, their curvature-weighted means, and the total curvature."""
     count = len(point.keys)
-    rows, weights = _sample(point.loss.curvature, problem.reach, _rows_wanted(point, effort))
-    single = problem.single and effort < 4 and len(rows) * count**2 > 1e7
+    rows, weights = _sample(point.loss.curvature, reach, _rows_wanted(point, effort))
+    single = single and effort < 4 and len(rows) * count**2 > 1e7
     mass = float(weights.sum())
     gram = terms.gram(rows, weights / mass, np.float32 if single else np.float64)
     mean, squares = gram[0, 1:].copy(), gram.diagonal()[1:] * mass

@@ -3,7 +3,7 @@
 import numpy as np
 
 from secateur.grafting.calibration import calibrate
-from secateur.grafting.problem import Point, Problem
+from secateur.grafting.problem import Point, ProductLasso
 from secateur.jit import kernel
 
 _EPOCHS = 3
@@ -12,7 +12,7 @@ _ROWS = 1024
 _RATE = 0.5
 
 
-def perceptron(problem: Problem, point: Point, tol: float, rough: bool = False) -> Point:
+def perceptron(problem: ProductLasso, point: Point, tol: float, rough: bool = False) -> Point:
     """Run an averaged margin perceptron from the point, and keep the result if the objective is lower.
 
     Its scores are rescaled to log odds, because the gradient test needs probabilities.

@@ -1,5 +1,6 @@
 """One output's L1 problem, and a point on the way to its optimum."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,22 +32,20 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Minimise loss + lam * |weights|_1 over the candidates.
+class Lasso(ABC):
+    """Minimise loss + lam * |weights|_1 over terms that are known by their keys.
 
     reach: (rows,) a rough size of each row's terms, which guides the sampling of the Hessian.
     single: whether products of terms stay within single precision's range.
     """
 
-    columns: Columns
-    candidates: Candidates
     loss: Loss
     lam: float
     reach: np.ndarray
     single: bool
 
-    def terms(self, keys: np.ndarray) -> Terms:
-        return self.columns.terms(self.candidates.factors(keys))
+    @abstractmethod
+    def terms(self, keys: np.ndarray) -> Terms: ...
 
     def point(self, keys: np.ndarray, weights: np.ndarray, intercept: float) -> Point:
         return Point(keys, weights, intercept, self.loss.at(self.terms(keys).combine(weights) + intercept))
@@ -84,3 +83,14 @@ class Problem:
                 return moved, length
             length /= 2
         return point, 0.0
+
+
+@dataclass(frozen=True)
+class ProductLasso(Lasso):
+    """The terms are products of scaled columns."""
+
+    columns: Columns
+    candidates: Candidates
+
+    def terms(self, keys: np.ndarray) -> Terms:
+        return self.columns.terms(self.candidates.factors(keys))

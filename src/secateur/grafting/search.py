@@ -9,10 +9,10 @@ from secateur.errors import InputError
 from secateur.grafting.conjugate_gradient import conjugate_gradient
 from secateur.grafting.newton import newton
 from secateur.grafting.perceptron import perceptron
-from secateur.grafting.problem import Point, Problem
+from secateur.grafting.problem import Point, ProductLasso
 from secateur.grafting.settings import Settings
 
-SOLVERS: dict[str, Callable[[Problem, Point, float, bool], Point]] = {
+SOLVERS: dict[str, Callable[[ProductLasso, Point, float, bool], Point]] = {
     "newton": newton,
     "cg": conjugate_gradient,
     "perceptron": perceptron,
@@ -29,7 +29,7 @@ class TooManyTerms(InputError):
     """The optimum at this lam is not sparse enough to reach."""
 
 
-def batch(problem: Problem, point: Point, settings: Settings, room: float) -> tuple[Point, float]:
+def batch(problem: ProductLasso, point: Point, settings: Settings, room: float) -> tuple[Point, float]:
     """Repeat until no candidate passes. Return the point and its KKT violation over all candidates.
 
     Once there are `room` terms, no more join.
@@ -64,7 +64,7 @@ def batch(problem: Problem, point: Point, settings: Settings, room: float) -> tu
     return point, max(problem.violation(point, gradient), excess)
 
 
-def online(problem: Problem, point: Point, settings: Settings, room: float) -> Point:
+def online(problem: ProductLasso, point: Point, settings: Settings, room: float) -> Point:
     """See each candidate once, in order. A term whose weight returns to zero is gone for good.
 
     The gradients change only when a term joins, so they are computed for runs of candidates at once,
@@ -88,7 +88,7 @@ def online(problem: Problem, point: Point, settings: Settings, room: float) -> P
     return point
 
 
-def _refit(problem: Problem, point: Point, settings: Settings) -> Point:
+def _refit(problem: ProductLasso, point: Point, settings: Settings) -> Point:
     # Each later test hangs on this fit and is never revisited, so it is tighter than a batch round.
     return SOLVERS[settings.solver](problem, point, settings.tol * 1e-3, False).pruned()
 

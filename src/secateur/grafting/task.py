@@ -11,7 +11,7 @@ from secateur.grafting.columns import Columns
 from secateur.grafting.formula import Formula
 from secateur.grafting.inputs import as_data
 from secateur.grafting.losses import Logistic, Loss, Squared
-from secateur.grafting.problem import Problem
+from secateur.grafting.problem import ProductLasso
 from secateur.grafting.scaling import Scaling, scale_columns
 from secateur.grafting.settings import Settings
 
@@ -45,10 +45,10 @@ class Task:
         positive = 1 if self.classes == 2 else output
         return Logistic(2.0 * (self.y == positive) - 1, self.weights)
 
-    def problem(self, output: int, lam: float) -> Problem:
+    def problem(self, output: int, lam: float) -> ProductLasso:
         powers = np.abs(np.log10(self.scaling.peak[self.scaling.peak > 0])) * 2 * self.candidates.degree
         single = bool(powers.max(initial=0) < 25)
-        return Problem(self.columns, self.candidates, self.loss(output), lam, self.reach, single)
+        return ProductLasso(self.loss(output), lam, self.reach, single, self.columns, self.candidates)
 
 
 def prepare(
