@@ -71,15 +71,6 @@ def test_stray_words_never_make_a_category_silently():
     assert "'ten' in row 3 among numbers" in Schema.infer(frame[7:]).notes[0]
 
 
-def test_free_text_is_capped_and_ids_are_left_out():
-    frame = pd.DataFrame(
-        {"word": [f"w{at // 2}" for at in range(600)], "id": [f"c{at}" for at in range(600)]}
-    )
-    schema = Schema.infer(frame)
-    assert (schema.names, len(schema.categories[0])) == (["word"], 255)
-    assert np.count_nonzero(schema.matrix(frame) == -1) == 90
-
-
 def test_a_flag_with_gaps_is_kept_and_nothing_at_all_is_refused():
     assert Schema.infer(pd.DataFrame({"a": ["x", None], "b": [1, nan]})).names == ["a", "b"]
     with pytest.raises(InputError, match="No feature column varies"):

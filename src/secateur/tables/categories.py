@@ -11,13 +11,18 @@ from secateur.tables.spellings import UNSEEN, Vocabulary, is_code, loose_spellin
 from secateur.tables.table import listing
 
 
-def count_categories(series: pd.Series, missing: Collection[str]) -> tuple[Counter[str], list[str]]:
-    """Count the rows of each category under its commonest spelling, and note the spellings merged."""
+def count_spellings(series: pd.Series, missing: Collection[str]) -> Counter[str]:
+    """Count the rows of each different cell that is not missing."""
     cells, rows = distinct(as_text(series))
     spellings: Counter[str] = Counter()
     for spelling, count in zip(cells.to_pylist(), np.bincount(rows).tolist(), strict=True):
         if spelling.lower() not in missing:
             spellings[spelling] += count
+    return spellings
+
+
+def merge_spellings(spellings: Counter[str], column: object) -> tuple[Counter[str], list[str]]:
+    """Count the rows of each category under its commonest spelling, and note the spellings merged."""
     counts: Counter[str] = Counter()
     chosen: dict[object, str] = {}
     merged = []
@@ -26,7 +31,7 @@ def count_categories(series: pd.Series, missing: Collection[str]) -> tuple[Count
         counts[usual] += count
         if usual != spelling:
             merged.append(spelling)
-    note = f"In column {series.name!r}, read {listing(merged)} as the commoner spelling of the same value."
+    note = f"In column {column!r}, read {listing(merged)} as the commoner spelling of the same value."
     return counts, [note] if merged else []
 
 

@@ -69,8 +69,11 @@ def locate(series: pd.Series, faulty: np.ndarray) -> str:
 def as_text(series: pd.Series) -> pa.ChunkedArray:
     """Return any column as Arrow strings, null where it is missing."""
     # astype alone would decode bytes, and spell the category 1 as 1.0 in a column with gaps.
-    if series.dtype in (object, "category"):
-        series = series.astype(object).map(str, na_action="ignore")
+    if series.dtype == "category":
+        codes = series.cat.codes.to_numpy()
+        return as_text(pd.Series(series.cat.categories)).take(pa.array(codes, mask=codes < 0))
+    if series.dtype == object:
+        series = series.map(str, na_action="ignore")
     text = pa.array(series.astype("str"), pa.large_string())
     return text if isinstance(text, pa.ChunkedArray) else pa.chunked_array([text])
 

@@ -9,10 +9,12 @@ import pandas as pd
 from secateur.errors import InputError
 from secateur.tables import libsvm
 from secateur.tables.categories import category_codes
-from secateur.tables.cells import as_text, numbers, parse_dates, parse_numbers
+from secateur.tables.cells import as_text, distinct, numbers, parse_dates, parse_numbers
 from secateur.tables.frames import as_table, has_names
 from secateur.tables.schema import Column, Schema
+from secateur.tables.spellings import MISSING
 from secateur.tables.table import Table, feature_names
+from secateur.tables.words import code_words
 
 DATE_PARTS = {
     "days": lambda moments: (moments.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D"),
@@ -52,6 +54,11 @@ def date_parts(seconds: np.ndarray, parts: Iterable[str]) -> list[np.ndarray]:
 def _encode(column: Column, series: pd.Series, same_dialect: bool) -> Iterable[np.ndarray]:
     if column.kind == "category":
         return [category_codes(series, column.vocabulary)]
+    if column.kind == "text":
+        cells, rows = distinct(as_text(series))
+        texts = ("" if cell.lower() in MISSING else cell for cell in cells.to_pylist())
+        coded = (code_words(text, column.word_codes, column.width) for text in texts)
+        return np.fromiter(coded, (np.float64, (column.width,)), len(cells))[rows].T
     if column.kind == "number":
         parsed = parse_numbers(series, column.convention if same_dialect else None)
         return [parsed.require(series, "number")]

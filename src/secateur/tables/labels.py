@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from secateur.errors import InputError, require_choice
-from secateur.tables.categories import category_codes, count_categories
+from secateur.tables.categories import category_codes, count_spellings, merge_spellings
 from secateur.tables.cells import MOSTLY, as_text, locate, parse_numbers
 from secateur.tables.spellings import BLANKS, MISSING_WORDS, NOT_A_VALUE, UNSEEN, Vocabulary
 from secateur.tables.table import listing
@@ -72,7 +72,7 @@ def _labels(
 ) -> tuple[list[str], list[str]]:
     """Return the classes as text in alphabetical order, and notes."""
     name = series.name
-    counts, notes = count_categories(series, BLANKS)
+    counts, notes = merge_spellings(count_spellings(series, BLANKS), name)
     doubtful = [label for label in counts if label.lower() in (NOT_A_VALUE if numeric else MISSING_WORDS)]
     others = len(counts) - len(doubtful)
     # Beside numbers or a yes and a no, NA is a gap. Beside EU, US and JP it may well be a place.

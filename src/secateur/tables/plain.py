@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from secateur.tables.spellings import NOT_A_VALUE
+from secateur.tables.spellings import MISSING, NOT_A_VALUE
+from secateur.tables.words import code_words
 
 if TYPE_CHECKING:
     from secateur.tables.schema import Column, Schema
@@ -144,7 +145,7 @@ def _finite(numbers: np.ndarray) -> np.ndarray:
 def _cell_reader(column: "Column") -> CellReader:
     if column.kind == "number":
         return _number_beside_commas if column.convention == "," else _number
-    return _category_reader(column) if column.kind == "category" else _date_reader(column)
+    return {"category": _category_reader, "date": _date_reader, "text": _text_reader}[column.kind](column)
 
 
 def _number(cell: Any) -> float:
@@ -193,6 +194,17 @@ def _category_reader(column: "Column") -> CellReader:
         if isinstance(cell, _NUMBER_TYPES) and cell == cell:
             return code(str(cell))
         return _void(cell)
+
+    return read
+
+
+def _text_reader(column: "Column") -> CellReader:
+    codes, width = column.word_codes, column.width
+
+    def read(cell: Any) -> list[float]:
+        if isinstance(cell, str) and cell.strip().lower() not in MISSING:
+            return code_words(cell, codes, width)
+        return [_void(cell)] * width
 
     return read
 

@@ -12,25 +12,43 @@ from secateur.errors import InputError
 from secateur.tables.plain import PlainReader, Unusual
 from secateur.tables.spellings import UNSEEN, Vocabulary
 from secateur.tables.table import array_names, feature_names, listing, match_column
+from secateur.tables.words import spelling_codes
 
 
 @dataclass(frozen=True)
 class Column:
-    """One input column. `levels` holds a category's vocabulary, or the parts of a date that are used."""
+    """One input column. `levels` holds its categories, its words, or the parts of a date that are used."""
 
     name: str
-    kind: str  # number, date or category
+    kind: str  # number, date, category or text
     levels: list[str] = field(default_factory=list)
     convention: Any = None  # the decimal mark, or whether the day comes first
+    width: int = 1  # of text: the most words that a cell keeps
 
     @property
     def names(self) -> list[str]:
         """The names of this column's part of the matrix."""
+        if self.kind == "text":
+            return [f"{self.name} (word {place + 1})" for place in range(self.width)]
         return [f"{self.name} ({part})" for part in self.levels] if self.kind == "date" else [self.name]
+
+    @cached_property
+    def word_codes(self) -> dict[str, int]:
+        """Every spelling that counts as one of a text column's words."""
+        return spelling_codes(self.levels)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.levels)
+
+
+@dataclass(frozen=True)
+class WordColumns:
+    """Matrix columns `start:stop` hold a text's different word codes, from 0 to `words - 1`, then NaN."""
+
+    start: int
+    stop: int
+    words: int
 
 
 @dataclass(frozen=True)
@@ -49,11 +67,13 @@ class Schema:
     notes: list[str] = field(default_factory=list, compare=False)
 
     @staticmethod
-    def infer(data: Any, exclude: Iterable[Any] = (), categorical: Iterable[Any] = ()) -> "Schema":
-        """Type the columns of the data, apart from those in `exclude`."""
+    def infer(
+        data: Any, exclude: Iterable[Any] = (), categorical: Iterable[Any] = (), *, text: bool = False
+    ) -> "Schema":
+        """Type the columns of the data, apart from those in `exclude`. With `text`, prose becomes words."""
         from secateur.tables.inference import infer_schema
 
-        return infer_schema(data, exclude, categorical)
+        return infer_schema(data, exclude, categorical, text)
 
     @property
     def names(self) -> list[str]:
@@ -71,6 +91,22 @@ class Schema:
     def categories(self) -> dict[int, list[str]]:
         """The vocabulary of each matrix column that holds codes."""
         return {at: column.levels for at, column in enumerate(self.sources) if column.kind == "category"}
+
+    @cached_property
+    def texts(self) -> list[WordColumns]:
+        """Where each text column's words are. They come after all other columns of the matrix."""
+        spans, start = [], 0
+        for column in self.columns:
+            stop = start + len(column.names)
+            if column.kind == "text":
+                spans.append(WordColumns(start, stop, len(column.levels)))
+            start = stop
+        return spans
+
+    @property
+    def plain_width(self) -> int:
+        """The number of matrix columns ahead of the words."""
+        return self.texts[0].start if self.texts else self.sparse_width or len(self.sources)
 
     def matrix(self, data: Any) -> Any:
         """Return rows x `names` as float64, or as CSR if training was sparse. Missing values are NaN."""

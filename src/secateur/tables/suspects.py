@@ -21,6 +21,8 @@ def suspects(table: Any, schema: Schema, y: np.ndarray, *, matrix: Any = None) -
     y = np.asarray(y, np.float64)[::step]
     notes = {}
     for column, values in zip(schema.sources, matrix[::step].T, strict=True):
+        if column.kind == "text":
+            continue
         known = ~np.isnan(values) & ~np.isnan(y)
         if _copies(column, values[known], y[known]):
             notes[column.name] = (
