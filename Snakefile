@@ -3,40 +3,50 @@ from snakemake.settings.types import DeploymentMethod, Quietness
 from snakemake.utils import min_version
 
 from secateur.workflow.console import is_news
+from secateur.workflow.dag import CACHE_VARIABLE, Dag
 from secateur.workflow.session import Session
 
 min_version("9.27")
 
+in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
-configfile: Path(workflow.basedir) / "config.yaml"
+# `secateur run` brings a whole config of its own, and a job on a cluster needs none.
+if workflow.is_main_process and not workflow.config_settings.replace_workflow_config:
 
-
-# Validates the config, and names every job by a digest of its settings, inputs and code.
-session = Session(
-    config,
-    workflow.basedir,
-    workflow.configfiles,
-    DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
-)
+    configfile: Path(workflow.basedir) / "config.yaml"
 
 
-wildcard_constraints:
-    name="[^/]+",
+if workflow.is_main_process:
+    # Validates the config, and names every job by a digest of its settings, inputs and code.
+    session = Session(config, workflow.basedir, workflow.configfiles, in_conda)
+    dag = session.dag
+else:
+    # A job on a cluster reads this file again, perhaps after the config or the data was edited.
+    dag = Dag.as_started(workflow.basedir, in_conda)
+
+dag.announce()
+output_of = dag.output_of
+
+
+envvars:
+    CACHE_VARIABLE,
 
 
 rule all:
+    """Each data set's tables, model and figures, and the report."""
     input:
-        session.targets("tables", "model", "figures", "report"),
+        lambda _: session.receipts("all"),
     localrule: True
 
 
 rule tables:
     """The tables alone, for studies that need neither models nor figures."""
     input:
-        session.targets("tables"),
+        lambda _: session.receipts("tables"),
     localrule: True
 
 
+include: "workflow/rules/job.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/pool.smk"
 include: "workflow/rules/graph.smk"
@@ -49,9 +59,6 @@ include: "workflow/rules/publish.smk"
 
 onstart:
     session.start()
-    if workflow.local_exec:
-        # Only a cluster needs the rate limit, under which each finished job leaves a timer polling for ever.
-        workflow.scheduler.job_rate_limiter = None
     if Quietness.RULES in (workflow.output_settings.quiet or ()):
         logger.addFilter(is_news)
 

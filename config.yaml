@@ -1,4 +1,4 @@
-# Every setting, with its default and meaning: docs/config.md.
+# Every setting, with its default and meaning, is in workflow/schemas/config.schema.json.
 # A file given with --configfile is merged into this one: sections inherit, lists replace.
 
 datasets:

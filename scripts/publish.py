@@ -1,11 +1,8 @@
-"""Copy a finished part from the cache to the results."""
+"""Copy finished parts from the cache to the results."""
 
-import sys
-from pathlib import Path
+from secateur.cache.task import current_task
+from secateur.workflow.publishing import NOTICE
 
-from secateur.cache.task import reported
-from secateur.workflow.publishing import publish
-
-source, folder, part = sys.argv[1:]
-with reported(f"copying the {part} to {folder}"):
-    publish(Path(source), Path(folder), part)
+with current_task() as task:
+    notices = task.settings.publish(task.inputs)
+    (task.output / NOTICE).write_text("\n".join(notices), encoding="utf-8")

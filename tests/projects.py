@@ -93,6 +93,7 @@ class Project:
         done = call(*self.command(*words, **options), check=check, cwd=self.folder, env=self.environment)
         fresh = [log for log, _ in self._logs() - before]
         self.ran = sorted(log.parent.name for log in fresh if DONE in log.read_text())
+        self.ran = [stage for stage in self.ran if stage != "publish"]
         return done
 
     def inline(self, part="model"):
@@ -101,7 +102,7 @@ class Project:
             session = Session(self.config, str(ROOT), [], False)
             session.start()
             self.stages = {}
-            self._inline(session, session.products[session.names[0]][part])
+            self._inline(session, next(iter(session.products.values()))[part])
         return self
 
     @property
@@ -135,7 +136,7 @@ class Project:
             self._inline(session, parent)
         self.stages[job.stage] = self.folder / session.cache / job.folder
         if not self.stages[job.stage].exists():
-            with patch.object(sys, "argv", ["", str(session.cache / "jobs" / f"{job.folder}.json")]):
+            with patch.object(sys, "argv", ["", str(session.cache / "jobs" / f"{job.folder}.pickle")]):
                 runpy.run_path(ROOT / "scripts" / f"{job.stage}.py")
 
     def _logs(self):

@@ -1,40 +1,19 @@
-rule download:
-    """Take a bundled file, a local path or a URL, and check its SHA-256."""
-    input:
-        session.inputs("download"),
+use rule job as download with:
+    """Copy a bundled file, a local path or a URL, and check its SHA-256."""
     output:
-        directory(session.output("download")),
-    log:
-        session.log("download"),
-    priority: 9
+        directory(dag.folder("download")),
+    priority: 10
     localrule: True
-    conda:
-        session.environment
-    resources:
-        mem_mb=session.scaled("download", 200, 0),
-        runtime=session.scaled("download", 30, 0.01),
-    params:
-        command=session.command("download"),
-    shell:
-        "{params.command} 2> {log:q}"
 
 
-rule split:
+use rule job as split with:
     """Read the table, type its columns and deal the folds."""
     input:
-        session.inputs("split"),
+        files=output_of("download"),
     output:
-        directory(session.output("split")),
-    log:
-        session.log("split"),
+        directory(dag.folder("split")),
     priority: 9
-    conda:
-        session.environment
-    threads: session.threads("split")
+    threads: dag.threads
     resources:
-        mem_mb=session.scaled("split", 600, 12),
-        runtime=session.scaled("split", 5, 0.02),
-    params:
-        command=session.command("split"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(600, 12),
+        runtime=dag.scaled(5, 0.02),

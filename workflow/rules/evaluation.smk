@@ -1,38 +1,30 @@
-rule evaluate:
+use rule job as evaluate with:
     """Score every method once on its test rows, and choose the one to ship."""
     input:
-        session.inputs("evaluate"),
+        dataset=output_of("split"),
+        weights=output_of("weights"),
+        averages=output_of("averages"),
+        comparisons=output_of("comparisons"),
     output:
-        directory(session.output("evaluate")),
-    log:
-        session.log("evaluate"),
+        report(
+            directory(dag.folder("evaluate")),
+            patterns=["{table,summary}.csv"],
+            category=dag.data_set,
+        ),
     priority: 8
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("evaluate", 700, 30),
-        runtime=session.scaled("evaluate", 10, 0.1),
-    params:
-        command=session.command("evaluate"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(700, 30),
+        runtime=dag.scaled(10, 0.1),
 
 
-rule ship:
+use rule job as ship with:
     """Refit the selected members on all training rows, and save them."""
     input:
-        session.inputs("ship"),
+        dataset=output_of("split"),
+        evaluation=output_of("evaluate"),
     output:
-        directory(session.output("ship")),
-    log:
-        session.log("ship"),
+        directory(dag.folder("ship")),
     priority: 8
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("ship", 1000, 80),
-        runtime=session.scaled("ship", 15, 2),
-    params:
-        command=session.command("ship"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(1000, 80),
+        runtime=dag.scaled(15, 2),

@@ -1,38 +1,26 @@
-rule figures:
+use rule job as figures with:
     """Draw one data set's figures."""
     input:
-        session.inputs("figures"),
+        evaluation=output_of("evaluate"),
     output:
-        directory(session.output("figures")),
-    log:
-        session.log("figures"),
+        report(
+            directory(dag.folder("figures")),
+            patterns=["figures/{figure}.png"],
+            category=dag.data_set,
+        ),
     localrule: True
-    conda:
-        session.environment
-    resources:
-        mem_mb=session.scaled("figures", 500, 0),
-        runtime=session.scaled("figures", 5, 0),
-    params:
-        command=session.command("figures"),
-    shell:
-        "{params.command} 2> {log:q}"
 
 
-rule report:
+use rule job as report with:
     """Write one offline page for all data sets."""
     input:
-        session.inputs("report"),
+        tables=output_of("evaluate"),
+        models=output_of("ship"),
+        figures=output_of("figures"),
     output:
-        directory(session.output("report")),
-    log:
-        session.log("report"),
+        report(
+            directory(dag.folder("report")),
+            patterns=["{page}.html"],
+            category="Report",
+        ),
     localrule: True
-    conda:
-        session.environment
-    resources:
-        mem_mb=session.scaled("report", 500, 0),
-        runtime=session.scaled("report", 5, 0),
-    params:
-        command=session.command("report"),
-    shell:
-        "{params.command} 2> {log:q}"

@@ -1,78 +1,50 @@
-rule formula:
+use rule job as formula with:
     """Choose lam on the tuning set and graft one formula per split."""
     input:
-        session.inputs("formula"),
+        dataset=output_of("split"),
     output:
-        directory(session.output("formula")),
-    log:
-        session.log("formula"),
+        directory(dag.folder("formula")),
     priority: 5
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("formula", 700, 15),
-        runtime=session.scaled("formula", 15, 0.5),
-    params:
-        command=session.command("formula"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(700, 15),
+        runtime=dag.scaled(15, 0.5),
 
 
-rule bags:
+use rule job as bags with:
     """Graft the bags of one reduction rate."""
     input:
-        session.inputs("bags"),
+        dataset=output_of("split"),
+        formula=output_of("formula"),
     output:
-        temp(directory(session.output("bags"))),
-    log:
-        session.log("bags"),
+        temp(directory(dag.folder("bags"))),
     priority: 3
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("bags", 700, 15),
-        runtime=session.scaled("bags", 20, 1),
-    params:
-        command=session.command("bags"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(700, 15),
+        runtime=dag.scaled(20, 1),
 
 
-rule averages:
+use rule job as averages with:
     """Rank the bags and average the top ones, at every count."""
     input:
-        session.inputs("averages"),
+        dataset=output_of("split"),
+        formula=output_of("formula"),
+        bags=output_of("bags"),
     output:
-        directory(session.output("averages")),
-    log:
-        session.log("averages"),
+        directory(dag.folder("averages")),
     priority: 4
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("averages", 700, 20),
-        runtime=session.scaled("averages", 10, 0.2),
-    params:
-        command=session.command("averages"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(700, 20),
+        runtime=dag.scaled(10, 0.2),
 
 
-rule comparisons:
+use rule job as comparisons with:
     """Fit the methods that the grafting paper compares with."""
     input:
-        session.inputs("comparisons"),
+        dataset=output_of("split"),
+        formula=output_of("formula"),
     output:
-        directory(session.output("comparisons")),
-    log:
-        session.log("comparisons"),
+        directory(dag.folder("comparisons")),
     priority: 4
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("comparisons", 1000, 15),
-        runtime=session.scaled("comparisons", 15, 0.5),
-    params:
-        command=session.command("comparisons"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(1000, 15),
+        runtime=dag.scaled(15, 0.5),

@@ -1,19 +1,11 @@
-rule graph:
+use rule job as graph with:
     """Build each split's graph and Laplacian."""
     input:
-        session.inputs("graph"),
+        dataset=output_of("split"),
     output:
-        directory(session.output("graph")),
-    log:
-        session.log("graph"),
+        directory(dag.folder("graph")),
     priority: 7
-    conda:
-        session.environment
-    threads: session.threads("graph")
+    threads: dag.threads
     resources:
-        mem_mb=session.scaled("graph", 600, 30),
-        runtime=session.scaled("graph", 10, 0.5),
-    params:
-        command=session.command("graph"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(600, 30),
+        runtime=dag.scaled(10, 0.5),

@@ -1,38 +1,23 @@
-rule train:
+use rule job as train with:
     """Train one batch of the pool on every fit, storing each member's predictions as it finishes."""
     input:
-        session.inputs("train"),
+        dataset=output_of("split"),
     output:
-        temp(directory(session.output("train"))),
-    log:
-        session.log("train"),
+        temp(directory(dag.folder("train"))),
     priority: 6
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("train", 1000, 60),
-        runtime=session.scaled("train", 30, 10),
-    params:
-        command=session.command("train"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(1000, 60),
+        runtime=dag.scaled(30, 10),
 
 
-rule matrix:
+use rule job as matrix with:
     """Collect the working members' predictions."""
     input:
-        session.inputs("matrix"),
+        dataset=output_of("split"),
+        batches=output_of("train"),
     output:
-        directory(session.output("matrix")),
-    log:
-        session.log("matrix"),
+        directory(dag.folder("matrix")),
     priority: 8
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("matrix", 500, 150),
-        runtime=session.scaled("matrix", 5, 0.05),
-    params:
-        command=session.command("matrix"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(500, 150),
+        runtime=dag.scaled(5, 0.05),

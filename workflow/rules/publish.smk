@@ -1,70 +1,22 @@
-rule publish_tables:
-    """Copy the tables from the cache to the results."""
+use rule job as publish with:
+    """Copy one data set's results, or the report, from the cache, and keep what they replace."""
     input:
-        session.to_publish("tables"),
+        tables=output_of("evaluate"),
+        model=output_of("ship"),
+        figures=output_of("figures"),
+        report=output_of("report"),
+        retried=output_of("train"),
     output:
-        report(session.published("tables"), category="{name}"),
-    log:
-        session.cache / "logs" / "publish" / "{name}-tables.log",
+        directory(dag.folder("publish")),
     localrule: True
-    conda:
-        session.environment
-    params:
-        command=session.publish_command("tables"),
-    shell:
-        "{params.command} 2> {log:q}"
 
 
-rule publish_model:
-    """Copy the shipped model."""
+rule result:
+    """Lets a rule of your own, or the command line, ask for a result by its path."""
     input:
-        session.to_publish("model"),
+        lambda wildcards: session.receipt_behind(wildcards.file),
     output:
-        directory(session.published("model")),
-    log:
-        session.cache / "logs" / "publish" / "{name}-model.log",
+        update(dag.cache.parent / "{file}"),
+    wildcard_constraints:
+        file=r"[^/]+/summary\.csv|[^/]+/model/manifest\.json|report\.html",
     localrule: True
-    conda:
-        session.environment
-    params:
-        command=session.publish_command("model"),
-    shell:
-        "{params.command} 2> {log:q}"
-
-
-rule publish_figures:
-    """Copy the figures."""
-    input:
-        session.to_publish("figures"),
-    output:
-        report(
-            directory(session.published("figures")),
-            patterns=["{figure}.png"],
-            category="{name}",
-        ),
-    log:
-        session.cache / "logs" / "publish" / "{name}-figures.log",
-    localrule: True
-    conda:
-        session.environment
-    params:
-        command=session.publish_command("figures"),
-    shell:
-        "{params.command} 2> {log:q}"
-
-
-rule publish_report:
-    """Copy the report."""
-    input:
-        session.to_publish("report"),
-    output:
-        report(session.published("report"), category="Report"),
-    log:
-        session.cache / "logs" / "publish" / "report.log",
-    localrule: True
-    conda:
-        session.environment
-    params:
-        command=session.publish_command("report"),
-    shell:
-        "{params.command} 2> {log:q}"

@@ -1,18 +1,12 @@
-rule weights:
+use rule job as weights with:
     """Weight the pool by every method, at every lam."""
     input:
-        session.inputs("weights"),
+        dataset=output_of("split"),
+        matrix=output_of("matrix"),
+        graph=output_of("graph"),
     output:
-        directory(session.output("weights")),
-    log:
-        session.log("weights"),
+        directory(dag.folder("weights")),
     priority: 8
-    conda:
-        session.environment
     resources:
-        mem_mb=session.scaled("weights", 1000, 150),
-        runtime=session.scaled("weights", 15, 1),
-    params:
-        command=session.command("weights"),
-    shell:
-        "{params.command} 2> {log:q}"
+        mem_mb=dag.scaled(1000, 150),
+        runtime=dag.scaled(15, 1),

@@ -24,7 +24,7 @@ class Job:
     stage: str
     key: str
     label: str
-    settings: dict[str, Any]
+    settings: Any
     inputs: dict[str, "Job | list[Job]"]
     context: dict[str, Any] = field(default_factory=dict)
     items: tuple[str, ...] = ()

@@ -1,6 +1,5 @@
 """A job as its script sees it: settings, input folders, and an output that is whole or absent."""
 
-import json
 import pickle
 import sys
 import time
@@ -61,7 +60,7 @@ def read_result(folder: Path) -> Any:
 def current_task() -> Iterator[Task]:
     """Open the job that the file on the command line describes. Errors go to the terminal and the log."""
     file = Path(sys.argv[1])
-    spec, cache, start = json.loads(file.read_bytes()), file.parents[2], time.perf_counter()
+    spec, cache, start = pickle.loads(file.read_bytes()), file.parents[2], time.perf_counter()
     inputs = {
         name: [cache / folder for folder in value] if isinstance(value, list) else cache / value
         for name, value in spec["inputs"].items()

@@ -5,14 +5,16 @@ from collections import Counter
 from pathlib import Path
 
 from secateur.cache.jobs import CACHE
-from secateur.cache.upkeep import clear_unused, survey
+from secateur.cache.upkeep import clear_unused, is_cache, survey
 from secateur.errors import InputError
 
 
 def execute(arguments: Namespace) -> None:
     cache = Path(arguments.folder, CACHE)
-    if not cache.is_dir():
-        raise InputError(f"{arguments.folder} has no cache. Name the folder that holds a run's results.")
+    if not is_cache(cache):
+        raise InputError(
+            f"{arguments.folder} has no cache of Secateur's. Name the folder that holds a run's results."
+        )
     if arguments.clear:
         print(f"Cleared {clear_unused(cache) / 1e6:.1f} MB.")
     used, unused = Counter[str](), Counter[str]()

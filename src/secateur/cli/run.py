@@ -1,8 +1,6 @@
 """`secateur run`: write a config from the options, and hand it to Snakemake."""
 
 import json
-import os
-import sys
 from argparse import Namespace
 from contextlib import chdir
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any
 
 from secateur.cache.jobs import CACHE
 from secateur.cache.keys import digest
+from secateur.cache.upkeep import lock
 from secateur.cli.main import COLUMNS, READING, given
 from secateur.config.loading import experiments, read_yaml
 from secateur.config.location import workflow_root
@@ -31,16 +30,44 @@ def execute(arguments: Namespace) -> int:
             session = Session(config, str(root), [file], conda=False)
             if session.up_to_date():
                 print("Nothing has changed since the last run.")
-                session.finish()
+                session.show_results()
                 return 0
     if dataset.path:
         _check_columns(arguments)
-    with atomic(file) as scratch:
-        scratch.write_text(json.dumps(config), encoding="ascii")
-    words: list[Any] = ["--snakefile", root / "Snakefile", "--directory", out, "--configfile", file]
-    words += ["--workflow-profile", root / "profiles" / "default", "--cores", arguments.cores or "all"]
-    # Replacing this process means that a signal to it reaches the run itself.
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "snakemake", *map(str, words)])
+    with lock(out / CACHE):
+        with atomic(file) as scratch:
+            scratch.write_text(json.dumps(config), encoding="ascii")
+        return _run_workflow(root, out, file, arguments.cores)
+
+
+def _run_workflow(root: Path, out: Path, config_file: Path, cores: int | None) -> int:
+    """With the settings of profiles/default, which only Snakemake's own command reads."""
+    from snakemake.api import SnakemakeApi
+    from snakemake.scheduling import greedy
+    from snakemake.settings import types as settings
+    from snakemake.utils import available_cpu_count
+
+    quiet = {settings.Quietness.RULES, settings.Quietness.REASON, settings.Quietness.HOST}
+    with SnakemakeApi(settings.OutputSettings(quiet=quiet)) as api:
+        try:
+            workflow = api.workflow(
+                settings.ResourceSettings(cores=cores or available_cpu_count()),
+                settings.ConfigSettings(configfiles=[config_file], replace_workflow_config=True),
+                snakefile=root / "Snakefile",
+                workdir=out,
+            )
+            dag = workflow.dag(
+                settings.DAGSettings(rerun_triggers={settings.RerunTrigger.MTIME}, force_incomplete=True)
+            )
+            dag.execute_workflow(
+                execution_settings=settings.ExecutionSettings(lock=False, use_threads=True),
+                scheduling_settings=settings.SchedulingSettings(scheduler="greedy"),
+                scheduler_settings=greedy.SchedulerSettings(),
+            )
+        except Exception as error:
+            api.print_exception(error)
+            return 1
+    return 0
 
 
 def _config(arguments: Namespace) -> dict[str, Any]:

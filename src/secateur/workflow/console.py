@@ -1,7 +1,6 @@
 """What a run says on the terminal, besides each job's own line."""
 
 import logging
-import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,12 +20,12 @@ def is_news(record: logging.LogRecord) -> bool:
 
 @contextmanager
 def plain_errors() -> Iterator[None]:
-    """End the process with the message alone: Snakemake would wrap it in a traceback."""
+    """Exit with the message alone. Snakemake would show any other exception with a traceback."""
     try:
         yield
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr, flush=True)
-        os._exit(2)
+        raise SystemExit(2) from None
 
 
 def show_failures(logs: Iterable[tuple[str, Path]], since: float) -> None:

@@ -1,28 +1,27 @@
-"""A plan as the rules see it: paths, commands and resources per job, and the start and end of a run."""
+"""A run of the workflow: its jobs and targets, its start and its end."""
 
-import json
 import os
-import shlex
+import pickle
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from secateur.cache import upkeep
 from secateur.cache.jobs import CACHE, RETRY, STORE, Job
 from secateur.cache.keys import PACKAGE
 from secateur.config.loading import experiments
-from secateur.files import atomic, remove, sha256
+from secateur.files import atomic, sha256
 from secateur.pool.spec import Recipe
-from secateur.workflow import publishing
 from secateur.workflow.console import plain_errors, show_failures
+from secateur.workflow.dag import Dag, DagNode
 from secateur.workflow.plan import Planner
+from secateur.workflow.publishing import MODEL_MANIFEST, NOTICE, VERDICT, Publication
+from secateur.workflow.results import ResultFolder
 
-# The report belongs to the results folder itself, not to an experiment.
-TOP = ""
-THREAD_MB, MAX_THREADS = 50, 8
+REPORT = "report.html"
 
 
 class Session:
@@ -32,159 +31,141 @@ class Session:
     def __init__(
         self, config: Mapping[str, Any], root: str, config_files: Sequence[Any], conda: bool
     ) -> None:
-        self.root, self.conda = Path(root), conda
-        self.experiments = experiments(config, self.root)
+        self.experiments = experiments(config, Path(root))
         self.results = Path(self.experiments[0].config.results)
         self.cache = self.results / CACHE
-        self.environment = str(self.root / "envs" / "environment.yaml")
-        planner = Planner(self.root, sha256(self.environment) if conda else "")
+        self.dag = Dag(Path(root), self.cache, conda, cache(self._node))
+        planner = Planner(Path(root), sha256(self.dag.environment) if conda else "")
         self.products = {experiment.name: planner.experiment(experiment) for experiment in self.experiments}
-        self.names = list(self.products)
-        self.products[TOP] = {"report": planner.report(self.experiments, self.products)}
-        self.lineages = {
-            name: {folder: job for product in parts.values() for folder, job in product.lineage().items()}
-            for name, parts in self.products.items()
+        self.folders = self._result_folders(planner.report(self.experiments, self.products), config_files)
+        self.jobs = {name: job for folder in self.folders.values() for name, job in folder.lineage.items()}
+
+        # The publishing jobs behind each target, for each folder.
+        self._publications = {
+            "all": {name: folder.publications(folder.products) for name, folder in self.folders.items()},
+            "tables": {name: self.folders[name].publications(["tables"]) for name in self.products},
         }
-        self.jobs = {folder: job for lineage in self.lineages.values() for folder, job in lineage.items()}
-        default = (self.root / "config.yaml").resolve()
-        files = [os.path.relpath(file) for file in config_files if Path(file).resolve() != default]
-        self.origins = {TOP: files} | {
-            e.name: [*files, str(e.dataset.path or e.dataset.url or e.dataset.openml or e.dataset.bundled)]
-            for e in self.experiments
-        }
+        self._publishes: dict[str, ResultFolder] = {}
+        for by_name in self._publications.values():
+            for name, jobs in by_name.items():
+                if jobs:
+                    self.jobs[jobs[-1].folder] = jobs[-1]
+                    self._publishes[jobs[-1].folder] = self.folders[name]
         self._own_pool = config.get("pool", "compact") not in ("compact", "full", "bagging")
-        self._nudged = False
 
-    def output(self, stage: str) -> str:
-        return str(self.cache / stage / "{key,[0-9a-f]+}")
+    def receipts(self, target: str, name: str | None = None) -> list[str]:
+        """The outputs that publish `all` or `tables`, for one results folder or for all of them."""
+        chosen = [jobs for each, jobs in self._publications[target].items() if name in (None, each)]
+        return [str(self.cache / jobs[-1].folder) for jobs in chosen if jobs]
 
-    def log(self, stage: str) -> str:
-        return str(self.cache / "logs" / stage / "{key}.log")
+    def receipt_behind(self, file: str) -> list[str]:
+        """For a path within the results."""
+        return self.receipts("tables" if file.endswith(".csv") else "all", file.partition("/")[0])
 
-    def inputs(self, stage: str) -> Callable[[Any], list[str]]:
-        def paths(job: Job) -> list[str]:
-            output = self.cache / job.folder
-            retry = (output / RETRY).exists()
-            complete = output.exists() and not retry
-            needed = [
-                parent
-                for parent in job.parents()
-                if not (parent.items and (complete or self._stored(parent)))
-            ]
-            return [str(self.cache / parent.folder) for parent in needed] + self._nudge(retry)
-
-        return lambda wildcards: paths(self._job(stage, wildcards))
-
-    def command(self, stage: str) -> Callable[[Any], str]:
-        return lambda wildcards: self._python(stage, self.cache / "jobs" / stage / f"{wildcards.key}.json")
-
-    def scaled(self, stage: str, base: float, per_megabyte: float) -> Callable[[Any, int], int]:
-        """A resource that grows with the data's size, and doubles with each retry."""
-        return lambda wildcards, attempt: round(
-            (base + per_megabyte * self._job(stage, wildcards).megabytes) * 2 ** (attempt - 1)
-        )
-
-    def threads(self, stage: str) -> Callable[[Any], int]:
-        """For the stages whose results do not depend on the number of threads."""
-        return lambda wildcards: min(MAX_THREADS, 1 + int(self._job(stage, wildcards).megabytes // THREAD_MB))
-
-    def published(self, part: str, name: str = "{name}") -> str:
-        return str(self.results / (TOP if part == "report" else name) / publishing.PARTS[part][0])
-
-    def targets(self, *parts: str) -> list[str]:
-        return list(dict.fromkeys(self.published(part, name) for part in parts for name in self.names))
-
-    def to_publish(self, part: str) -> Callable[[Any], list[str]]:
-        def paths(wildcards: Any) -> list[str]:
-            name = wildcards.get("name", TOP)
-            source = self.cache / self.products[name][part].folder
-            return [str(source), *self._nudge(not self._current(name, part))]
-
-        return paths
-
-    def publish_command(self, part: str) -> Callable[[Any], str]:
-        def command(wildcards: Any) -> str:
-            name = wildcards.get("name", TOP)
-            return self._python(
-                "publish", self.cache / self.products[name][part].folder, self.results / name, part
-            )
-
-        return command
+    def up_to_date(self) -> bool:
+        return all(Path(receipt).exists() for receipt in self.receipts("all"))
 
     @plain_errors()
     def start(self) -> None:
         """Called once, by the main process, when there is work to do and before any job starts."""
         self._lock = upkeep.lock(self.cache)
         self._started = time.time()
+        self._due = [folder for folder in self._publishes if not (self.cache / folder).exists()]
+        for folder in self.folders.values():
+            folder.check_room()
         self._check_pools()
-        remove(self.cache / "clocks")
+        upkeep.reset_clocks(self.cache)
+        for name in self.folders:
+            upkeep.record_wanted(self.cache, name, self._keys_behind(name), replace=False)
         for job in self.jobs.values():
-            spec = {
-                "folder": job.folder,
-                "label": job.label,
-                "settings": job.settings,
-                "context": job.context,
-            }
-            with atomic(self.cache / "jobs" / f"{job.folder}.json") as scratch:
-                scratch.write_text(json.dumps({**spec, "inputs": job.each_input("folder")}), encoding="ascii")
-        for name, parts in self.products.items():
-            title = name or "report.html"
-            previous = self.results / "previous" / Path(name or "report")
-            if aside := publishing.claim(self.results / name, list(parts), self.origins[name], previous):
-                print(f"{self.results / title} came from another config or file. It is now in {aside}.")
-            keys = (key for job in self.lineages[name].values() for key in (job.key, *job.items))
-            upkeep.record_wanted(self.cache, title, keys)
-        if self.conda:
+            self._write_down(job)
+        if self.dag.conda:
             link = self.cache / "library" / PACKAGE.name
             link.parent.mkdir(exist_ok=True)
             link.unlink(missing_ok=True)
             link.symlink_to(PACKAGE)
 
-    def up_to_date(self) -> bool:
-        current = all(self._current(name, part) for name, parts in self.products.items() for part in parts)
-        return current and not any((self.cache / folder / RETRY).exists() for folder in self.jobs)
-
     def finish(self) -> None:
-        for name in self.names:
-            folder = (self.results / name).absolute()
-            if (folder / "verdict.txt").exists():
-                print(f"\n{name}\n{(folder / 'verdict.txt').read_text(encoding='utf-8')}")
-            for part in ("model", "figures"):
-                if self._current(name, part):
-                    print(f"{part.capitalize()}: {folder / part}")
-        if self._current(TOP, "report"):
-            print(f"\nReport: {Path(self.published('report')).absolute()}")
+        for name, folder in self.folders.items():
+            if all(map(folder.holds, folder.products)) or not (folder.path / MODEL_MANIFEST).exists():
+                upkeep.record_wanted(self.cache, name, self._keys_behind(name), replace=True)
+        self.show_results()
+        self._show_notices()
 
     def fail(self) -> None:
+        self._show_notices()
         logs = [(job.label, self.cache / "logs" / f"{job.folder}.log") for job in self.jobs.values()]
         show_failures(logs, self._started)
 
-    def _job(self, stage: str, wildcards: Any) -> Job:
-        return self.jobs[f"{stage}/{wildcards.key}"]
+    def show_results(self) -> None:
+        for name in self.products:
+            folder, path = self.folders[name], self.folders[name].path.absolute()
+            if folder.holds("tables"):
+                print(f"\n{name}\n{(path / VERDICT).read_text(encoding='utf-8')}")
+            for part in ("model", "figures"):
+                if (path / part).exists():
+                    age = "" if folder.holds(part) else " (from an earlier run)"
+                    print(f"{part.capitalize()}: {path / part}{age}")
+        if self.folders[REPORT].holds("report"):
+            print(f"\nReport: {(self.results / REPORT).absolute()}")
 
-    def _current(self, name: str, part: str) -> bool:
-        folder = self.results / name
-        ours = publishing.owner(folder) == self.origins[name]
-        return ours and publishing.published_key(folder, part) == self.products[name][part].key
+    def _show_notices(self) -> None:
+        for folder in self._due:
+            file = self.cache / folder / NOTICE
+            if file.exists() and (notice := file.read_text(encoding="utf-8")):
+                print(f"\n{self._publishes[folder].name}\n{notice}")
+
+    def _result_folders(self, report: Job, config_files: Sequence[Any]) -> dict[str, ResultFolder]:
+        default = (self.dag.root / "config.yaml").resolve()
+        configs = [os.path.relpath(file) for file in config_files if Path(file).resolve() != default]
+        data = [job.context["path"] for job in report.lineage().values() if job.stage == "download"]
+        inputs, previous = tuple(map(Path, [*data, *configs])), self.results / "previous"
+        folders = {}
+        for experiment in self.experiments:
+            name, entry = experiment.name, experiment.dataset
+            origin = [*configs, str(entry.path or entry.url or entry.openml or entry.bundled)]
+            publication = Publication(self.results / name, previous / name, origin, inputs)
+            folders[name] = ResultFolder(name, self.products[name], publication, self.cache)
+        publication = Publication(self.results, previous / "report", configs, inputs)
+        return folders | {REPORT: ResultFolder(REPORT, {"report": report}, publication, self.cache)}
+
+    def _node(self, folder: str) -> DagNode:
+        job = self.jobs[folder]
+        settled = (self.cache / folder).exists() and not (self.cache / folder / RETRY).exists()
+        needs = [parent for parent in job.parents() if not parent.items]
+        if not settled:
+            needs += self._batches(job)
+        if folder in self._publishes:
+            # Snakemake runs a batch that is asked for, and then all that builds on it.
+            needs += [batch for each in self._publishes[folder].unsettled for batch in self._batches(each)]
+        return DagNode(job.label, [parent.folder for parent in needs], job.megabytes)
+
+    def _batches(self, job: Job) -> list[Job]:
+        """The parents that still have items to store. An output that exists needs one to be made again."""
+        batches = [parent for parent in job.parents() if parent.items]
+        unfinished = [batch for batch in batches if not self._stored(batch)]
+        return unfinished or (batches[:1] if (self.cache / job.folder).exists() else [])
 
     def _stored(self, job: Job) -> bool:
         return all((self.cache / STORE / key).exists() for key in job.items)
 
-    def _nudge(self, outdated: bool) -> list[str]:
-        """An input newer than any output, which makes Snakemake run a job whose output exists."""
-        path = self.cache / "nudge"
-        if outdated and not self._nudged:
-            with plain_errors():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(uuid4().hex, encoding="ascii")
-            self._nudged = True
-        return [str(path)] if outdated else []
+    def _keys_behind(self, name: str) -> list[str]:
+        receipts = [job for by_name in self._publications.values() for job in by_name.get(name, ())]
+        jobs = [*self.folders[name].lineage.values(), *receipts]
+        return [key for job in jobs for key in (job.key, *job.items)]
 
-    def _python(self, script: str, *arguments: Any) -> str:
-        # Not `script:`, which fails when the interpreter's path has a space and costs 0.2 s a job.
-        python = ["env", f"PYTHONPATH={self.cache / 'library'}", "python"] if self.conda else [sys.executable]
-        words = [*python, self.root / "scripts" / f"{script}.py", *arguments]
-        return shlex.join(map(str, words))
+    def _write_down(self, job: Job) -> None:
+        """Jobs read these files and never the config, so an edit during the run does not reach them."""
+        self.dag.node(job.folder).write(self.cache, job.folder)
+        spec = {
+            "folder": job.folder,
+            "label": job.label,
+            "settings": job.settings,
+            "context": job.context,
+            "inputs": job.each_input("folder"),
+        }
+        with atomic(self.cache / "jobs" / f"{job.folder}.pickle") as scratch:
+            scratch.write_bytes(pickle.dumps(spec))
 
     def _check_pools(self) -> None:
         groups = [
@@ -194,7 +175,7 @@ class Session:
             for group in job.settings["groups"]
         ]
         # The check imports scikit-learn, a second's wait that the bundled pools can do without.
-        if groups and self._own_pool and not self.conda:
+        if groups and self._own_pool and not self.dag.conda:
             from secateur.pool.checks import check_recipes
 
             sys.path.append(self.experiments[0].config.code_folder)

@@ -1,0 +1,15 @@
+rule job:
+    """What every stage shares: it runs scripts/<stage>.py, and keeps a log."""
+    output:
+        directory(dag.folder("job")),
+    log:
+        dag.log,
+    conda:
+        dag.environment
+    resources:
+        mem_mb=500,
+        runtime=30,
+    params:
+        command=dag.command,
+    shell:
+        "{params.command} 2> {log:q}"
