@@ -12,8 +12,8 @@ from benchmarks import autogluon_peer
 from benchmarks.measure import Row, faster, isolated, peak_bytes, seconds, timed
 from benchmarks.pools import phoneme_splits, synthetic
 from secateur import select_weights
-from secateur.scoring.decision import Decision
-from secateur.scoring.metrics import Labels
+from secateur.scoring.labels import Labels
+from secateur.scoring.metrics import METRICS
 
 
 def against_autogluon(name: str, values: np.ndarray, y: np.ndarray, X: np.ndarray, rows: int) -> list[Row]:
@@ -23,7 +23,7 @@ def against_autogluon(name: str, values: np.ndarray, y: np.ndarray, X: np.ndarra
     weights, peer = autogluon_peer.ask("selection", values[fit, :, None], y[fit], 2, "log_loss")
     labels = Labels.of(y[test].astype(float), None, 2)
     losses = [
-        labels.score("log_loss", blend[:, None], Decision())
+        METRICS["log_loss"].score(labels, blend[:, None])
         for blend in (selection.predict(values[test]), values[test] @ weights)
     ]
     graph = timed(partial(select_weights, values[fit], y[fit], X[fit]))[0]

@@ -18,30 +18,28 @@ from benchmarks import autogluon_peer
 from benchmarks.commands import study
 from benchmarks.measure import DATA, ROOT, Row, geometric_mean
 from secateur.cache.task import read_result
-from secateur.evaluation.outcome import training_labels
+from secateur.evaluation.ensembles import split_pool
 from secateur.evaluation.scores import Scorer
-from secateur.pool.matrix import Matrix
-from secateur.scoring.decision import Decision
-from secateur.scoring.metrics import resolve_metric
+from secateur.methods.ensembles import PoolEvidence
+from secateur.methods.rse import select
+from secateur.methods.settings import SelectionSettings
+from secateur.scoring.metrics import METRICS, Goal
 from secateur.selection.blend import Blend
 from secateur.selection.budget import Costs
-from secateur.selection.predictions import Predictions
-from secateur.selection.problem import Problem, Setting
-from secateur.selection.selector import LAMS, Selector
+from secateur.selection.problem import Setting
+from secateur.selection.selector import LAMS
 from secateur.split.dataset import Dataset
-from secateur.split.folds import Split
+from secateur.split.folds import FINAL
+from secateur.workflow.stages.matrix import load_matrix
 
 PEER, DEFAULT, BUDGET = "AutoGluon", "rse-soft", "rse-soft at half of greedy's latency"
-METRICS = ("error", "log_loss", "rmse", "size")
+COLUMNS = ("error", "log_loss", "rmse", "size")
 ask = Memory(ROOT / "results" / "autogluon", verbose=0).cache(autogluon_peer.ask)
 
 
-def variants(
-    dataset: Dataset, split: Split, held: np.ndarray, graph: tuple, costs: Costs, greedy_cost: float
-) -> Iterator[tuple[str, np.ndarray, Blend]]:
+def variants(evidence: PoolEvidence, greedy_cost: float) -> Iterator[tuple[str, np.ndarray, Blend]]:
     """The peer, and the default with one thing changed at a time. None of them sees a test row."""
-    rows = dataset.folds.held_rows(split)
-    labels, metric = training_labels(dataset, rows), resolve_metric("auto", dataset.classes)
+    held, labels, costs = evidence.held, evidence.labels, evidence.costs
     goals = {PEER: "log_loss", "AutoGluon on accuracy": "accuracy"} if labels.classes else {PEER: "rmse"}
     for name, goal in goals.items():
         weights = ask("selection", held, labels.y, labels.classes, goal)[0]
@@ -49,40 +47,42 @@ def variants(
         yield name, weights, blend
         if goal == "log_loss":
             yield "AutoGluon with our calibration", weights, blend.calibrated(held[:, weights > 0], labels)
-    problem = Problem(Predictions.of(held), labels, "squared", graph[1], dataset.folds.cells(rows), graph[0])
-    default = Selector(problem, costs=costs)
-    tuned = default.tune(default.grid(LAMS), metric)[0]
+    default, chosen = select(evidence, "squared")
+    tuned = chosen.setting
     changes = {
-        BUDGET: (replace(default, max_cost=max(greedy_cost / 2, costs.time.min())), tuned),
-        "without the graph": (default, default.tune(default.grid([]), metric)[0]),
-        "with lam fixed at 4": (default, Setting(4, tuned.ridge)),
-        "with a ridge of 30": (default, default.tune(default.grid(LAMS, 30), metric)[0]),
-        "without pruning": (replace(default, prune=False), tuned),
-        "without calibration": (replace(default, calibrate=False), tuned),
-        "with at most 3 members": (replace(default, max_models=3), tuned),
+        BUDGET: (replace(default, max_cost=max(greedy_cost / 2, costs.total(cheapest(costs)))), [tuned]),
+        "without the graph": (default, default.grid([])),
+        "with lam fixed at 4": (default, [Setting(4, tuned.ridge)]),
+        "with a ridge of 30": (default, default.grid(LAMS, 30)),
+        "without pruning": (replace(default, prune=False), [tuned]),
+        "without calibration": (replace(default, calibrate=False), [tuned]),
+        "with at most 3 members": (replace(default, max_models=3), [tuned]),
     }
-    for name, (selector, setting) in changes.items():
-        ensemble = selector.fit([setting])[0]
+    for name, (selector, settings) in changes.items():
+        ensemble = selector.choose(settings)
         yield name, ensemble.weights, ensemble.blend
+
+
+def cheapest(costs: Costs) -> np.ndarray:
+    return np.eye(len(costs.time))[costs.time.argmin()]
 
 
 @threadpool_limits.wrap(1)
 def score(folders: dict[str, Path]) -> pd.DataFrame:
     """A row per fold and method."""
-    dataset, matrix = Dataset.load(folders["split"]), Matrix.load(folders["matrix"])
-    graphs, scorer, members = read_result(folders["graph"]), Scorer(dataset), matrix.pool.members
-    costs = Costs(np.array([m.microseconds for m in members]), np.array([m.group for m in members]))
-    outcomes = [o for o in read_result(folders["weights"]).outcomes if o.split != "final"]
-    rows = [{"method": o.method, **scorer.scores(o), "latency": o.latency} for o in outcomes]
+    dataset, (pool, predictions) = Dataset.load(folders["split"]), load_matrix(folders["matrix"])
+    metric = METRICS["error" if dataset.classes else "rmse"]
+    graphs, scorer = read_result(folders["graph"]), Scorer(dataset, metric)
+    settings = SelectionSettings(Goal(metric.name), LAMS)
+    outcomes = [o for o in read_result(folders["weights"]).outcomes if o.split != FINAL]
+    rows = [{"method": o.method, **scorer.scores(o), "latency": o.fit.latency} for o in outcomes]
     for split, greedy in zip(dataset.folds.outer, (o for o in outcomes if o.method == "greedy"), strict=True):
-        held, test = matrix.take(dataset, split.inner), matrix.take(dataset, ((split.train, split.test),))
-        for name, weights, blend in variants(dataset, split, held, graphs[split.name], costs, greedy.latency):
-            used = np.flatnonzero(weights)
-            outcome = replace(greedy, test=blend(test[:, used]), decision=Decision(), size=len(used))
-            same = {members[m].name for m in used} == {member.name for member in greedy.design[0]}
-            rows.append(
-                {"method": name, **scorer.scores(outcome), "latency": costs.total(weights), "same": same}
-            )
+        evidence, test = split_pool(dataset, split, pool, predictions, graphs[split.name], settings)
+        for name, weights, blend in variants(evidence, greedy.fit.latency):
+            fit = evidence.ensemble(weights, blend)
+            scores = scorer.scores(replace(greedy, fit=fit, test=fit.design.predict(test)))
+            same = {share.model for share in fit.shares} == {share.model for share in greedy.fit.shares}
+            rows.append({"method": name, **scores, "latency": fit.latency, "same": same})
     return pd.DataFrame(rows)
 
 
@@ -102,7 +102,7 @@ def run() -> Iterator[Row]:
     def against(method: str, peer: str, metric: str, interval: bool = True) -> str:
         return geometric_mean((means.loc[method, metric] / means.loc[peer, metric]).dropna(), interval)
 
-    for metric, target in zip(METRICS, ("0.97", "0.97", "1", "1"), strict=True):
+    for metric, target in zip(COLUMNS, ("0.97", "0.97", "1", "1"), strict=True):
         yield Row(f"Suite: {metric}", DEFAULT, PEER, against(DEFAULT, PEER, metric), target)
     peer = "AutoGluon on accuracy"
     yield Row("Suite: error", DEFAULT, peer, against(DEFAULT, peer, "error"))
@@ -113,9 +113,9 @@ def run() -> Iterator[Row]:
     same = f"the same members in {means.loc[PEER, 'same'].mean():.0%} of folds"
     yield Row("Suite: `greedy`, log loss", same, PEER, against("greedy", PEER, "log_loss"))
     for method in means.index.unique("method").drop(PEER):
-        ratios = (f"{m} {against(method, PEER, m, False)}" for m in (*METRICS, "latency"))
+        ratios = (f"{m} {against(method, PEER, m, False)}" for m in (*COLUMNS, "latency"))
         yield Row("Suite, every variant", method, PEER, ", ".join(ratios))
     for name in means.index.unique("dataset"):
-        ours, theirs = (means.loc[(method, name), list(METRICS)].dropna() for method in (DEFAULT, PEER))
+        ours, theirs = (means.loc[(method, name), list(COLUMNS)].dropna() for method in (DEFAULT, PEER))
         cells = (", ".join(f"{m} {value:.4g}" for m, value in each.items()) for each in (ours, theirs))
         yield Row(name, *cells, ", ".join(f"{ratio:.3f}" for ratio in ours / theirs))

@@ -1,10 +1,11 @@
 """Fit the bags of one rate, by each method."""
 
 from secateur.cache.task import current_task
-from secateur.evaluation.formulas import graft_bags
 from secateur.split.dataset import Dataset
+from secateur.workflow.stages.bags import store_bags
 
 with current_task() as task:
-    dataset, grafts = Dataset.load(task.inputs["dataset"]), task.read("formula")
-    for draw in task.settings["draws"]:
-        graft_bags(dataset, grafts, task.store, **draw)
+    dataset = Dataset.load(task.inputs["dataset"])
+    grafts = task.read("formula")
+    for series in task.settings.series:
+        store_bags(dataset, grafts, series, task.store)

@@ -6,8 +6,8 @@ from secateur.evaluation.summary import evaluate
 from secateur.split.dataset import Dataset
 
 with current_task() as task:
-    branches = [task.read(name) for name in ("weights", "averages", "comparisons") if name in task.inputs]
-    findings, shipped = evaluate(Dataset.load(task.inputs["dataset"]), branches, **task.settings)
+    stages = [task.read(name) for name in ("weights", "averages", "comparisons") if name in task.inputs]
+    findings, shipped = evaluate(Dataset.load(task.inputs["dataset"]), stages, task.settings)
     write_findings(findings, task.output)
     task.write(findings)
     Store(task.output)["shipped.pickle"] = shipped

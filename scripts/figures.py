@@ -4,4 +4,4 @@ from secateur.cache.task import current_task
 from secateur.figures.catalogue import write_figures
 
 with current_task() as task:
-    write_figures(task.read("evaluation"), task.output, **task.settings)
+    write_figures(task.read("evaluation"), task.output, **vars(task.settings))

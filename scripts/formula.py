@@ -1,8 +1,10 @@
 """Choose grafting's lam and fit one formula per split."""
 
 from secateur.cache.task import current_task
-from secateur.evaluation.formulas import graft_splits
+from secateur.methods.grafts import FormulaRows, graft
 from secateur.split.dataset import Dataset
 
 with current_task() as task:
-    task.write(graft_splits(Dataset.load(task.inputs["dataset"]), **task.settings))
+    dataset = Dataset.load(task.inputs["dataset"])
+    views = {split.name: dataset.view(split) for split in dataset.folds.splits}
+    task.write({name: graft(FormulaRows(view), task.settings) for name, view in views.items()})

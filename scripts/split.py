@@ -9,4 +9,4 @@ with current_task() as task:
     }
     dataset = prepare_dataset(**files, settings=task.settings)
     dataset.save(task.output)
-    print("\n".join(dataset.about["notes"]))
+    print("\n".join(dataset.notes))

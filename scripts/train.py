@@ -2,11 +2,10 @@
 
 from secateur.cache.clock import Clock
 from secateur.cache.task import current_task
-from secateur.pool.training import train_batch
 from secateur.split.dataset import Dataset
+from secateur.workflow.stages.train import train_batch
 
 with current_task() as task:
-    given = task.settings
-    clock = Clock(task.store.folder.parent / "clocks" / task.context["clock"], given["time_limit"])
+    clock = Clock(task.store.folder.parent / "clocks" / task.context["clock"], task.settings.time_limit)
     dataset = Dataset.load(task.inputs["dataset"])
-    task.write(train_batch(dataset, given["groups"], task.store, given["seed"], given["fit_timeout"], clock))
+    task.write(train_batch(dataset, task.settings, task.store, clock))

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.image import imread
 from matplotlib.text import Text
 
-from secateur.evaluation.findings import Findings, Verdict
+from secateur.evaluation.findings import BestSingle, Findings, Verdict
 from secateur.figures.catalogue import FIGURES, write_figures
 from secateur.figures.sheet import Sheet, shorten, styled
 
@@ -17,7 +17,20 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 TERMS = ["<b>bold</b>", r"$\x$", "_under", "日本語", "bell\x07", "long " * 60]
 VERDICT = Verdict(
-    "rse-soft", 0.1, (0.08, 0.12), 0.02, (0.01, 0.03), ["rse-soft"] * 2, 2, 10.0, 40, 80.0, 0.5, {"lam": 4.0}
+    method="rse-soft",
+    score=0.1,
+    interval=(0.08, 0.12),
+    lead=0.02,
+    lead_interval=(0.01, 0.03),
+    chosen=["rse-soft"] * 2,
+    size=2,
+    latency=10.0,
+    pool_size=40,
+    pool_latency=80.0,
+    threshold=0.5,
+    settings={"lam": 4.0},
+    best_single=BestSingle("knn(<k>)", 3.0),
+    beats_constant=True,
 )
 
 
@@ -65,7 +78,18 @@ def make_findings(
     formula = ("\n".join(["score = 1", *terms]), "grafting") if grafting else (None, None)
     versions = {"python": "3.11"}
     findings = Findings(
-        "binary", "y", ["no", "yes"], 100, folds, metric, VERDICT, tables, *formula, [], versions
+        task="binary",
+        target="y",
+        classes=["no", "yes"],
+        rows=100,
+        folds=folds,
+        metric=metric,
+        verdict=VERDICT,
+        tables=tables,
+        formula=formula[0],
+        formula_method=formula[1],
+        notes=[],
+        versions=versions,
     )
     return replace(findings, **changes)
 

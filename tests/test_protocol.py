@@ -7,9 +7,9 @@ from projects import TINY, Project, table
 from sklearn.model_selection import StratifiedKFold
 
 from secateur.cache.task import read_result
-from secateur.evaluation.tuning_split import TuningSplit
+from secateur.methods.grafts import FormulaRows
 
-METHODS = ["best-single", "average-all", "greedy", "stacking", "rse", "rse-w", "rse-soft"]
+METHODS = ["constant", "best-single", "average-all", "greedy", "stacking", "rse", "rse-w", "rse-soft"]
 FORMULAS = ["grafting", "grafting-rows", "grafting-features"]
 COMPARED = {**TINY["grafting"], "comparisons": True}
 
@@ -20,7 +20,7 @@ def choices(project, fold):
     outcomes = [o for branch in branches for o in branch.outcomes if o.split == fold]
     weights = project.table("weights")
     return (
-        {o.method: (o.test.tolist(), o.decision, o.size, o.tags) for o in outcomes},
+        {o.method: (o.test.tolist(), o.fit.decision, o.fit.size, o.fit.tags) for o in outcomes},
         weights[weights.fold == fold].to_numpy().tolist(),
         project.findings.verdict.chosen[int(fold)],
     )
@@ -31,8 +31,8 @@ def levels(dataset):
     folds = dataset.folds
     for split in folds.splits:
         yield from ((folds.rows(a), folds.rows(b)) for a, b in (*split.inner, (split.train, split.test)) if b)
-        part, rows = TuningSplit(dataset, split), folds.held_rows(split)
-        yield part.fit_rows, part.tune_rows
+        part, rows = FormulaRows(dataset.view(split)), folds.held_rows(split)
+        yield part.fitting.rows, part.tuning.rows
         cells = folds.cells(rows)
         yield from ((rows[cells < cell], rows[cells == cell]) for cell in range(1, cells.max() + 1))
 
@@ -81,7 +81,7 @@ def test_groups_stay_together_at_every_level(tmp_path, folds):
     group = np.random.default_rng(0).integers(40, size=150)
     project = Project(tmp_path, table().assign(shop=group), {"group": "shop"}, folds=folds).inline()
     assert all(not set(group[train]) & set(group[held]) for train, held in levels(project.dataset))
-    assert "shop" not in project.dataset.about["names"]
+    assert "shop" not in project.dataset.schema.names
 
 
 def test_time_ordered_folds_never_train_on_the_future(tmp_path):
@@ -115,7 +115,7 @@ def test_rows_without_a_label_join_the_graph(tmp_path):
     frame.loc[::3, "target"] = None
     project = Project(tmp_path, frame).inline()
     assert any(note.startswith("50 rows have no label") for note in project.findings.notes)
-    assert len(read_result(project.stages["graph"])["final"][1]) == 150
+    assert len(read_result(project.stages["graph"])["final"].laplacian) == 150
 
 
 def test_the_literal_solver_gives_the_same_summary(tmp_path):

@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 from test_figures import VERDICT, make_findings
 
-from secateur.evaluation.summary import ORDER
 from secateur.figures.catalogue import FIGURES
 from secateur.figures.critical_difference import cliques
 from secateur.report import page, wording
@@ -116,10 +115,6 @@ def test_missing_values_never_show_as_nan(result):
     shown = Page([result(findings=make_findings(folds=1, terms=[], verdict=verdict))])
     assert not {"nan", "inf", "None"} & set(shown.text.replace(".", " ").split())
     assert "No term was worth keeping" in shown.text
-
-
-def test_every_method_is_explained():
-    assert set(ORDER) <= set(wording.METHODS)
 
 
 def test_ranks_and_friedman_match_scipy_with_ties():

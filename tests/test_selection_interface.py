@@ -7,7 +7,8 @@ from sklearn import metrics
 
 from secateur import InputError, select_weights
 from secateur.scoring.decision import Decision
-from secateur.scoring.metrics import Labels, narrow
+from secateur.scoring.labels import Labels, narrow
+from secateur.scoring.metrics import METRICS
 from secateur.selection import baselines
 
 
@@ -143,9 +144,13 @@ def test_metrics_match_scikit_learn(classes):
         "f1": metrics.f1_score(y, chosen, average="binary" if binary else "macro", sample_weight=w),
         "auc": metrics.roc_auc_score(y, p[:, 1] if binary else p, multi_class="ovr", sample_weight=w),
         "log_loss": metrics.log_loss(y, p, sample_weight=w),
+        "brier": metrics.brier_score_loss(y, p[:, 1] if binary else p, sample_weight=w),
+        "average_precision": metrics.average_precision_score(y, p[:, 1] if binary else p, sample_weight=w),
     }
     labels = Labels.of(y.astype(float), w, classes)
-    assert {name: labels.score(name, narrow(p), Decision()) for name in expected} == pytest.approx(expected)
+    assert {name: METRICS[name].score(labels, narrow(p), Decision()) for name in expected} == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +159,7 @@ def test_metrics_match_scikit_learn(classes):
 def test_the_threshold_is_the_best_of_all_cuts(name, score):
     values, y = pool(rows=80)
     p = values[:, 0].round(1)
-    threshold = Labels.of(y.astype(float), None, 2).decision(name, p[:, None]).threshold
+    threshold = METRICS[name].rule(Labels.of(y.astype(float), None, 2), p[:, None]).threshold
     assert score(y, p > threshold) == pytest.approx(max(score(y, p > cut) for cut in np.unique(p)[:-1]))
 
 

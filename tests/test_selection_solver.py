@@ -64,7 +64,7 @@ def test_hinge_agrees_with_clarabel(kind, graph, seed):
     w = cp.Variable(votes.shape[1], nonneg=True)
     loss = cp.sum(cp.pos(1 - cp.multiply(y, votes @ w)))
     objective = cp.quad_form(w, cp.psd_wrap(votes.T @ L @ votes)) + lam * loss
-    optimum = cp.Problem(cp.Minimize(objective), [cp.sum(w) == 1]).solve(cp.CLARABEL)
+    optimum = cp.WeightProblem(cp.Minimize(objective), [cp.sum(w) == 1]).solve(cp.CLARABEL)
     for solver in ("active-set", "clarabel"):
         weights = select_weights(votes, y, X, "hinge", lam, graph, solver=solver).weights
         assert weights.min() >= 0 and weights.sum() == pytest.approx(1)
@@ -90,7 +90,7 @@ def test_squared_loss_agrees_with_clarabel(kind, task, seed):
         cp.sum_squares(P @ w - t) + cp.quad_form(w, cp.psd_wrap((P - centre).T @ L @ (P - centre))) / 2
         for P, t in zip(each.transpose(2, 0, 1), targets.T, strict=True)
     ]
-    optimum = cp.Problem(cp.Minimize(sum(terms)), [cp.sum(w) == 1]).solve(cp.CLARABEL)
+    optimum = cp.WeightProblem(cp.Minimize(sum(terms)), [cp.sum(w) == 1]).solve(cp.CLARABEL)
     for solver in ("active-set", "clarabel"):
         selection = select_weights(values, y, X, lam=2, ridge=0, prune=False, solver=solver)
         w.value = selection.weights

@@ -10,7 +10,7 @@ from projects import ROOT, Project, table
 
 from secateur import InputError, load
 from secateur.cache.task import Store, read_result
-from secateur.shipping.assembly import assemble
+from secateur.evaluation.assembly import assemble
 from secateur.shipping.storage import save
 
 SAVED = ROOT / "tests" / "saved" / "version-1"
@@ -38,7 +38,7 @@ def messy(labels=("no", "yes"), rows=150):
 
 
 def fitted(project):
-    return assemble(project.dataset, Store(project.stages["evaluate"])["shipped.pickle"], 0)
+    return assemble(project.dataset, Store(project.stages["evaluate"])["shipped.pickle"])
 
 
 @pytest.fixture(scope="module")

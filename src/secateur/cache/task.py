@@ -34,8 +34,10 @@ class Store:
 
 
 @dataclass(frozen=True)
-class Task:
-    settings: dict[str, Any]
+class RunningJob:
+    """`settings` is the stage's own dataclass."""
+
+    settings: Any
     context: dict[str, Any]
     inputs: dict[str, Any]
     output: Path
@@ -57,7 +59,7 @@ def read_result(folder: Path) -> Any:
 
 
 @contextmanager
-def current_task() -> Iterator[Task]:
+def current_task() -> Iterator[RunningJob]:
     """Open the job that the file on the command line describes. Errors go to the terminal and the log."""
     file = Path(sys.argv[1])
     spec, cache, start = pickle.loads(file.read_bytes()), file.parents[2], time.perf_counter()
@@ -69,7 +71,7 @@ def current_task() -> Iterator[Task]:
         sys.path.append(spec["context"]["code_folder"])
     with reported(spec["label"]), atomic(cache / spec["folder"]) as output:
         output.mkdir()
-        yield Task(spec["settings"], spec["context"], inputs, output, Store(cache / STORE))
+        yield RunningJob(spec["settings"], spec["context"], inputs, output, Store(cache / STORE))
     seconds = time.perf_counter() - start
     print(f"{spec['label']} ({seconds:.1f} s)")
     print(f"{DONE} {seconds:.3f} s", file=sys.stderr)

@@ -10,7 +10,6 @@ import numpy as np
 
 from secateur.cli.main import COLUMNS, READING, given
 from secateur.errors import InputError
-from secateur.scoring.metrics import resolve_metric
 from secateur.selection.select import make_selector
 from secateur.selection.selector import FOLDS, LAMS
 from secateur.selection.validation import best_single_held_out
@@ -27,7 +26,6 @@ def execute(arguments: Namespace) -> None:
     table = read_table(arguments.data, **given(arguments, READING))
     roles, models, values = _read(table.frame, {"target": "target", **given(arguments, COLUMNS)})
     names, target, classes = list(models), roles.target, len(roles.target.classes)
-    metric = resolve_metric(arguments.metric, classes)
     _say(*table.notes, *target.notes, f"{len(values):,} rows, {len(names):,} models. {target.describe()}")
     check_probabilities(values, names, target)
     if (gaps := np.isnan(values).any(axis=(0, 2))).any():
@@ -40,25 +38,21 @@ def execute(arguments: Namespace) -> None:
     with warnings.catch_warnings(action="ignore"):
         selector, _ = make_selector(
             values, roles.y, None, "squared", _graph(arguments, roles), arguments.max_models, roles.weight,
-            True, calibrate=arguments.calibrate, folds=folds, ordered=roles.time is not None,
+            True, metric=arguments.metric or "auto", miss_cost=arguments.miss_cost,
+            calibrate=arguments.calibrate, folds=folds, ordered=roles.time is not None,
             task=target.task, classes=list(range(classes)) or None,
         )  # fmt: skip
-    setting = selector.tune(selector.grid(LAMS), metric)[0]
-    ensemble, labels = selector.fit([setting])[0], selector.problem.labels
-    members = ensemble.members
-    decision = labels.decision(metric, ensemble.blend(values[:, members]))
+    ensemble, labels, metric = selector.choose(selector.grid(LAMS)), selector.problem.labels, selector.metric
+    members, decision = ensemble.members, ensemble.decision
     if selector.pairs():
-        rows, blended = selector.validate(setting)
-        ours, best = (
-            labels[rows].score(metric, held, labels[rows].decision(metric, held))
-            for held in (blended, best_single_held_out(selector, metric))
-        )
+        rows, blended = selector.validate(ensemble.setting)
+        ours, best = (metric.score(labels[rows], held) for held in (blended, best_single_held_out(selector)))
         _say(
-            f"Cross-validated {metric}: blend {ours:.5g} ({len(members)} models), "
+            f"Cross-validated {metric.name}: blend {ours:.5g} ({len(members)} models), "
             f"best single model {best:.5g}."
         )
     if classes == 2 and decision.threshold != 0.5:
-        _say(f"For {metric}, predict {target.classes[1]!r} above a probability of {decision.threshold:.4g}.")
+        _say(f"Predict {target.classes[1]!r} above a probability of {decision.threshold:.4g}.")
 
     if arguments.test:
         frame = read_table(arguments.test, **given(arguments, READING)).frame

@@ -88,7 +88,10 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_learning(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--metric", help="error, balanced_accuracy, f1, auc, log_loss, rmse or mae")
+    parser.add_argument("--metric", help="such as auc, f1, log_loss, rmse or mae (default: from the target)")
+    parser.add_argument(
+        "--miss-cost", type=float, metavar="COST", help="what a missed positive costs, in false alarms"
+    )
     parser.add_argument("--max-models", type=int, metavar="K", help="the most members to keep")
     add = parser.add_argument_group("columns").add_argument
     add("--target", metavar="COLUMN", help="what to predict (default: target)")

@@ -74,7 +74,7 @@ def _config(arguments: Namespace) -> dict[str, Any]:
     config = (read_yaml(Path(arguments.config)) or {}) if arguments.config else {}
     if not isinstance(config, dict):
         raise InputError(f"{arguments.config} must hold settings, such as `folds: 3`.")
-    config |= given(arguments, ("folds", "seed", "pool", "branches", "ship", "metric"))
+    config |= given(arguments, ("folds", "seed", "pool", "branches", "ship", "metric", "miss_cost"))
     for section, names in (("selection", ("max_models", "max_latency")), ("training", ("time_limit",))):
         if options := given(arguments, names):
             config[section] = {**(config.get(section) or {}), **options}

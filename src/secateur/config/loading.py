@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from secateur.config.schema import Config, DatasetEntry, Source
 from secateur.errors import InputError, nearest
+from secateur.methods.catalogue import METHODS
 from secateur.pool.spec import Recipe, expand
 
 RESERVED_NAMES = ("report.html", "overview.csv", "previous")
@@ -112,8 +113,10 @@ def _with(given: Mapping[str, Any], variant: dict[str, Any]) -> dict[str, Any]:
 
 
 def _check_shipping(config: Config, dataset: DatasetEntry) -> None:
-    branch = "grafting" if config.ship.startswith("grafting") else "rse"
-    if config.ship != "auto" and branch not in (dataset.branches or config.branches):
+    if config.ship == "auto":
+        return
+    branch = METHODS[config.ship].branch
+    if branch not in (dataset.branches or config.branches):
         raise InputError(f"Config: `ship: {config.ship}` needs `{branch}` among the branches.")
 
 

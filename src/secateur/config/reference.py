@@ -19,7 +19,10 @@ HEADINGS = {
     "DatasetEntry": "An entry of `datasets`",
     "Source": "A file in `append`, `test` or `predictions`",
     "PoolEntry": "An entry of `pool`",
-    **{name: f"`{name.lower()}`" for name in ("Training", "Graph", "Selection", "Grafting", "Figures")},
+    **{
+        f"{name}Section": f"`{name.lower()}`"
+        for name in ("Training", "Graph", "Selection", "Grafting", "Figures")
+    },
 }
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 

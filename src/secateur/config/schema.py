@@ -6,21 +6,14 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from secateur.errors import require_choice
-from secateur.pool.spec import FAMILIES
+from secateur.methods.catalogue import METHODS
+from secateur.pool.families import FAMILIES
+from secateur.scoring.metrics import METRICS
 
-Metric = Literal["auto", "error", "balanced_accuracy", "f1", "auc", "log_loss", "rmse", "mae"]
 Branch = Literal["rse", "grafting"]
-Shippable = Literal[
-    "auto",
-    "rse-soft",
-    "best-single",
-    "greedy",
-    "rse",
-    "rse-w",
-    "grafting",
-    "grafting-rows",
-    "grafting-features",
-]
+MetricName = Literal["auto", *METRICS]  # type: ignore[valid-type]
+SHIPPABLE = [name for name, method in METHODS.items() if method.ships]
+Shippable = Literal["auto", *SHIPPABLE]  # type: ignore[valid-type]
 Count = Annotated[int, Field(ge=1)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Rate = Annotated[float, Field(gt=0, lt=1)]
@@ -119,7 +112,8 @@ class DatasetEntry(Reading, Columns, Source):
         None, description="Out-of-fold predictions from other tools, a row per row, to join the pool."
     )
     branches: list[Branch] | None = Field(None, min_length=1, description="Overrides `branches`.")
-    metric: Metric | None = Field(None, description="Overrides `metric`.")
+    metric: MetricName | None = Field(None, description="Overrides `metric`.")
+    miss_cost: Positive | None = Field(None, description="Overrides `miss_cost`.")
 
     @model_validator(mode="after")
     def _one_protocol(self) -> Self:
@@ -161,7 +155,7 @@ class PoolEntry(Section):
         return self
 
 
-class Training(Section):
+class TrainingSection(Section):
     jobs: Count = Field(4, description="Jobs that a data set's pool is dealt into. Raise it on a cluster.")
     fit_timeout: Positive = Field(3600.0, description="Seconds after which one fit is stopped and left out.")
     time_limit: Positive | None = Field(
@@ -169,7 +163,7 @@ class Training(Section):
     )
 
 
-class Graph(Section):
+class GraphSection(Section):
     kind: Literal["knn", "rbf"] = Field("knn", description="The graph over training rows.")
     neighbours: Count = Field(10, description="k of `knn`.")
     gamma: Positive | None = Field(None, description="Width of `rbf`. Default: 0.5 / features.")
@@ -178,7 +172,7 @@ class Graph(Section):
     )
 
 
-class Selection(Section):
+class SelectionSection(Section):
     lams: Annotated[list[Positive], Listed] = Field(
         [1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0],
         min_length=1,
@@ -193,7 +187,7 @@ class Selection(Section):
     )
 
 
-class Grafting(Section):
+class GraftingSection(Section):
     degree: Annotated[Count | None, Auto] = Field(
         None, description="The most features in a product. Default: 2, or 1 beyond 150 features."
     )
@@ -222,7 +216,7 @@ class Grafting(Section):
     )
 
 
-class Figures(Section):
+class FiguresSection(Section):
     formats: Annotated[list[Literal["png", "svg", "pdf"]], Listed] = Field(
         ["png", "svg"], min_length=1, description="File types."
     )
@@ -244,8 +238,12 @@ class Config(Section):
     label_rate: float = Field(
         1.0, gt=0, le=1, description="For studies: the share of labels that training sees."
     )
-    metric: Metric = Field(
-        "auto", description="Drives settings, threshold and shipping. `auto`: error or rmse."
+    metric: MetricName = Field(
+        "auto",
+        description="What to do well by. `auto`: rmse, error, or balanced_accuracy if a class is rare.",
+    )
+    miss_cost: Positive | None = Field(
+        None, description="What a missed positive costs, in false alarms. It sets the threshold."
     )
     branches: Annotated[list[Branch], Listed] = Field(
         ["rse", "grafting"], min_length=1, description="What to run."
@@ -254,11 +252,11 @@ class Config(Section):
     pool: list[PoolEntry] = Field(
         min_length=1, description="compact, full, bagging, a YAML file, or a list of these and of entries."
     )
-    training: Training = Field(default_factory=Training)
-    graph: Graph = Field(default_factory=Graph)
-    selection: Selection = Field(default_factory=Selection)
-    grafting: Grafting = Field(default_factory=Grafting)
-    figures: Figures = Field(default_factory=Figures)
+    training: TrainingSection = Field(default_factory=TrainingSection)
+    graph: GraphSection = Field(default_factory=GraphSection)
+    selection: SelectionSection = Field(default_factory=SelectionSection)
+    grafting: GraftingSection = Field(default_factory=GraftingSection)
+    figures: FiguresSection = Field(default_factory=FiguresSection)
     vary: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         {},
         description="Dotted settings with lists of values. Each combination runs under its own name.",

@@ -17,7 +17,8 @@ from secateur.estimators import candidates
 from secateur.estimators.candidates import Candidates, Rows
 from secateur.estimators.rows import row_keys
 from secateur.graph.splits import scaled_laplacian
-from secateur.scoring.metrics import Labels, all_classes, resolve_metric
+from secateur.scoring.labels import Labels, all_classes
+from secateur.scoring.metrics import Goal
 from secateur.scoring.weights import check_weights
 from secateur.selection.blend import hard_votes
 from secateur.selection.select import select_weights
@@ -74,24 +75,24 @@ class SelectiveEnsemble(BaseEstimator):
         """Rows with equal `groups` stay in one fold."""
         require_choice("graph", self.graph, ["knn", "rbf", None])
         data = self._rows(X, y, sample_weight, groups)
-        metric, offer = resolve_metric(self.metric, len(data.classes)), self._candidates(data)
+        offer = self._candidates(data)
         working = self._working(offer)
         held = np.stack([np.asarray(offer.held[model]) for model in working], axis=1)
         held = hard_votes(held) if self.loss == "hinge" else held
         weight = None if data.weight is None else data.weight[offer.rows]
         labels = Labels.of(data.codes[offer.rows], weight, len(data.classes))
-        fold = offer.fold
+        metric, fold = Goal(self.metric).resolve(labels), offer.fold
         if fold is None and groups is not None:
             fold = Dealer(data.codes, False, data.seed, np.asarray(groups)).deal(offer.rows, 5)
         self.selection_ = select_weights(
             held, labels.y, None, self.loss, self.lam, max_models=self.max_models, sample_weight=weight,
-            metric=metric, calibrate=self.calibrate and offer.unseen, folds=fold,
+            metric=metric.name, calibrate=self.calibrate and offer.unseen, folds=fold,
             ordered=bool(data.splits) and all(train.max() < test.min() for train, test in data.splits),
             task="classification" if labels.classes else "regression", classes=range(labels.classes) or None,
             **self._graph(data, offer.rows, labels),
         )  # fmt: skip
         members = self.selection_.members
-        self._decision = labels.decision(metric, self.selection_.blend(held[:, members]))
+        self._decision = metric.rule(labels, self.selection_.blend(held[:, members]))
         self.names_, self.weights_ = (
             [offer.names[working[m]] for m in members],
             self.selection_.weights[members],

@@ -7,12 +7,21 @@ Rows = list[dict[str, Any]]
 
 
 @dataclass(frozen=True)
+class BestSingle:
+    """The pool's best model on all training rows, and its microseconds a row."""
+
+    name: str
+    latency: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Verdict:
     """The method to ship, and what to expect of it.
 
     `score` and its 95% `interval` are of the whole procedure over the outer folds, the choice of method
     included; `chosen` lists each fold's choice. `lead` is the advantage over `best-single` (positive is
     better), or None without a pool. Latencies are microseconds a row. `threshold` is None unless binary.
+    `beats_constant` says that the lead over `constant` is more than noise.
     """
 
     method: str
@@ -27,9 +36,11 @@ class Verdict:
     pool_latency: float | None
     threshold: float | None
     settings: dict[str, Any]
+    best_single: BestSingle | None
+    beats_constant: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Findings:
     """`classes` are the user's labels, and `formula` the text of the best formula, from `formula_method`.
 
@@ -40,7 +51,8 @@ class Findings:
     - weights: fold ("final" is the shipped fit), method, model, family, weight
     - weight_path: method, lam, model, family, weight, of the final fit; lam is infinite without a graph
     - lam_path: method, lam, metrics, size
-    - frontier: method, budget (max_models or max_latency), limit, metrics, size, latency
+    - frontier: method, budget (max_models or max_latency), limit, metrics, size, latency; then
+      shipped_size, shipped_latency and shipped_members, of the model that a run with that limit saves
     - latency: method, latency
     - bags: method, rate, count, metrics, size
     - terms: output, term, coefficient, importance, share, of `formula`

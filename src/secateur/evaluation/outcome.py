@@ -1,51 +1,47 @@
-"""What a method hands to evaluation. No test label has been read by then."""
+"""Methods tried on a split: fitted on its training view, then asked about its test rows, still unlabelled."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from secateur.scoring.decision import Decision
-from secateur.scoring.metrics import Labels
-from secateur.split.dataset import Dataset
+from secateur.methods.catalogue import Stage, methods_of
+from secateur.methods.contract import Design, Evidence, MethodFit, NewRows, fit_method
+from secateur.pool.matrix import Pool
+from secateur.split.folds import Split
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """One method on one split.
-
-    `test` is (test rows, outputs). `size` counts models or terms, and `latency` is in microseconds a row.
-    `validation` is training rows with their held-out predictions, for methods that compete to be shipped.
-    `design` is what shipping needs. `tags` tell apart the points of a curve, or list what was chosen.
-    """
+    """One method on one split. `test` is (test rows, outputs), and empty for the final split."""
 
     split: str
     method: str
+    fit: MethodFit
     test: np.ndarray
-    decision: Decision
-    size: float = np.nan
-    latency: float = np.nan
-    tags: dict[str, Any] = field(default_factory=dict)
-    validation: tuple[np.ndarray, np.ndarray] | None = None
-    design: Any = None
 
 
 @dataclass
-class Branch:
-    """`curves` holds the outcomes behind each figure's points, and `tables` rows that need no scoring."""
+class Trials:
+    """What a stage found. `curves` holds the outcomes behind each figure's points."""
 
+    pool: Pool | None = None
     outcomes: list[Outcome] = field(default_factory=list)
     curves: dict[str, list[Outcome]] = field(default_factory=dict)
-    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-    facts: dict[str, Any] = field(default_factory=dict)
 
-    def plot(self, curve: str, outcome: Outcome) -> None:
-        self.curves.setdefault(curve, []).append(outcome)
+    def run(self, stage: Stage, split: Split, evidence: Evidence, test: NewRows) -> None:
+        """Try each method of a stage on one split. The final split needs only those that can ship."""
+        for method in methods_of(stage):
+            fit = fit_method(method, evidence) if split.test or method.ships else None
+            if fit is None:
+                continue
+            self.outcomes.append(_outcome(split, method.name, fit, test))
+            for curve, point in fit.study() if fit.study else ():
+                plotted = _outcome(split, method.name, replace(point, held_out=None), test)
+                self.curves.setdefault(curve, []).append(plotted)
 
-    def tabulate(self, table: str, rows: list[dict[str, Any]]) -> None:
-        self.tables.setdefault(table, []).extend(rows)
 
-
-def training_labels(dataset: Dataset, rows: np.ndarray) -> Labels:
-    return Labels.of(dataset.y[rows], dataset.weight[rows], dataset.classes)
+def _outcome(split: Split, method: str, fit: MethodFit, test: NewRows) -> Outcome:
+    if not split.test:
+        return Outcome(split.name, method, replace(fit, study=None), np.empty((0, 1)))
+    # An outer fold's design has served its turn once it has predicted, and some are large.
+    return Outcome(split.name, method, replace(fit, design=Design(), study=None), fit.design.predict(test))

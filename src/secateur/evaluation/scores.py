@@ -8,7 +8,8 @@ import numpy as np
 
 from secateur.evaluation.findings import Rows
 from secateur.evaluation.outcome import Outcome
-from secateur.scoring.metrics import CLASSIFICATION, MAXIMISED, REGRESSION, Labels
+from secateur.scoring.labels import Labels
+from secateur.scoring.metrics import Metric, metrics_for
 from secateur.scoring.uncertainty import bootstrap
 from secateur.split.dataset import Dataset
 
@@ -17,9 +18,12 @@ Z_95 = 1.96
 
 
 class Scorer:
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
-        self.metrics = CLASSIFICATION if dataset.classes else REGRESSION
+    def __init__(self, dataset: Dataset, metric: Metric) -> None:
+        self.dataset, self.metric = dataset, metric
+        listed = metrics_for(dataset.classes)
+        if not dataset.classes and np.nanmin(dataset.truth) < 0:
+            listed = [each for each in listed if each.fitting_loss != "squared_log"]
+        self.metrics = {each.name: each for each in (*listed, metric)}
         self.rows = {split.name: dataset.folds.rows(split.test) for split in dataset.folds.outer}
         self.labels = {
             name: Labels.of(dataset.truth[rows], dataset.weight[rows], dataset.classes)
@@ -28,29 +32,30 @@ class Scorer:
 
     def scores(self, outcome: Outcome) -> dict[str, float]:
         labels = self.labels[outcome.split]
-        scores = {metric: labels.score(metric, outcome.test, outcome.decision) for metric in self.metrics}
-        return {**scores, "size": outcome.size}
+        scores = {
+            name: metric.score(labels, outcome.test, outcome.fit.decision)
+            for name, metric in self.metrics.items()
+        }
+        return {**scores, "size": outcome.fit.size}
 
     def summary(self, outcomes: Sequence[Outcome], tagged: bool = False, latency: bool = False) -> Rows:
         """Means and standard deviations over folds, by method or, if `tagged`, by method and tags."""
         groups: dict[tuple[Any, ...], list[dict[str, float]]] = {}
         for outcome in outcomes:
-            head = (("method", outcome.method), *(outcome.tags.items() if tagged else ()))
+            head = (("method", outcome.method), *(outcome.fit.tags.items() if tagged else ()))
             groups.setdefault(head, []).append(
-                self.scores(outcome) | ({"latency": outcome.latency} if latency else {})
+                self.scores(outcome) | ({"latency": outcome.fit.latency} if latency else {})
             )
         return [{**dict(head), **_spread(folds)} for head, folds in groups.items()]
 
-    def expectation(self, metric: str, outcomes: Sequence[Outcome]) -> tuple[float, tuple[float, float]]:
+    def expectation(self, outcomes: Sequence[Outcome]) -> tuple[float, tuple[float, float]]:
         """The mean score of an outcome per fold, and its 95% interval."""
-        scores, moves = self._resampled(metric, [[outcome] for outcome in outcomes])
+        scores, moves = self._resampled([[outcome] for outcome in outcomes])
         return _interval(scores[0], moves[:, 0])
 
-    def lead(
-        self, metric: str, ours: Sequence[Outcome], theirs: Sequence[Outcome]
-    ) -> tuple[float, tuple[float, float]]:
-        scores, moves = self._resampled(metric, list(zip(ours, theirs, strict=True)))
-        sign = [1, -1] if metric in MAXIMISED else [-1, 1]
+    def lead(self, ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> tuple[float, tuple[float, float]]:
+        scores, moves = self._resampled(list(zip(ours, theirs, strict=True)))
+        sign = [1, -1] if self.metric.higher_is_better else [-1, 1]
         return _interval(scores @ sign, moves @ sign)
 
     def calibration(self, outcomes: Sequence[Outcome]) -> Rows:
@@ -73,17 +78,16 @@ class Scorer:
             for rows in np.array_split(order, min(BINS, len(order)))
         ]
 
-    def _resampled(self, metric: str, folds: Sequence[Sequence[Outcome]]) -> tuple[np.ndarray, np.ndarray]:
+    def _resampled(self, folds: Sequence[Sequence[Outcome]]) -> tuple[np.ndarray, np.ndarray]:
         scores, moves = [], []
         for seed, outcomes in enumerate(folds):
-            name, methods = outcomes[0].split, [(outcome.test, outcome.decision) for outcome in outcomes]
-            fold = [self.labels[name].score(metric, *method) for method in methods]
+            name, methods = outcomes[0].split, [(outcome.test, outcome.fit.decision) for outcome in outcomes]
+            fold = [self.metric.score(self.labels[name], *method) for method in methods]
             # AUC is undefined on a fold with one class.
             if not np.isnan(fold).any():
                 scores.append(fold)
-                moves.append(
-                    bootstrap(self.labels[name], metric, methods, self.dataset.groups(self.rows[name]), seed)
-                )
+                groups = None if self.dataset.group is None else self.dataset.group[self.rows[name]]
+                moves.append(bootstrap(self.labels[name], self.metric, methods, groups, seed))
         if not scores:
             return np.full(len(folds[0]), np.nan), np.zeros((1, len(folds[0])))
         return np.mean(scores, axis=0), np.mean(moves, axis=0)

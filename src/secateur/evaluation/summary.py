@@ -1,82 +1,142 @@
-"""From the branches' outcomes to findings, and the outcome to ship."""
+"""From the stages' trials to findings, and the outcome to ship."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
-from secateur.evaluation.choice import choose
-from secateur.evaluation.findings import Findings, Verdict
-from secateur.evaluation.outcome import Branch, Outcome
+from secateur.evaluation import tables as tabulate
+from secateur.evaluation.findings import BestSingle, Findings, Rows, Verdict
+from secateur.evaluation.outcome import Outcome, Trials
 from secateur.evaluation.scores import Scorer
-from secateur.scoring.metrics import resolve_metric
+from secateur.methods.catalogue import METHODS
+from secateur.methods.choice import choose
+from secateur.methods.contract import Evidence, NewRows, metric_of
+from secateur.methods.ensembles import pool_costs
+from secateur.methods.settings import ChoiceSettings
+from secateur.pool.matrix import Pool
+from secateur.scoring.metrics import rare_class
 from secateur.split.dataset import Dataset
+from secateur.split.folds import FINAL
 from secateur.versions import library_versions
 
-ORDER = ("best-single", "average-all", "greedy", "stacking", "rse", "rse-w", "rse-soft",
-         "grafting", "grafting-rows", "grafting-features")  # fmt: skip
+# The methods whose calibration is shown, beside the shipped one's.
 CALIBRATED = ("best-single", "greedy", "rse-soft", "grafting")
 
 
-def evaluate(dataset: Dataset, branches: list[Branch], metric: str, ship: str) -> tuple[Findings, Outcome]:
-    metric, scorer = resolve_metric(metric, dataset.classes), Scorer(dataset)
-    outcomes = [outcome for branch in branches for outcome in branch.outcomes]
-    outcomes.sort(key=lambda outcome: ORDER.index(outcome.method) if outcome.method in ORDER else len(ORDER))
-    tested, final = ([o for o in outcomes if (o.split == "final") == wanted] for wanted in (False, True))
+def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -> tuple[Findings, Outcome]:
+    evidence, own = {}, Trials()
+    for split in dataset.folds.splits:
+        view = dataset.view(split)
+        evidence[split.name] = Evidence(view, metric_of(view, settings.goal))
+        own.run("evaluate", split, evidence[split.name], NewRows(dataset.X[dataset.folds.rows(split.test)]))
+    outcomes = [outcome for trials in (own, *stages) for outcome in trials.outcomes]
+    outcomes.sort(key=lambda outcome: list(METHODS).index(outcome.method))
     *chosen, shipped = (
-        choose(dataset, [o for o in outcomes if o.split == split.name], metric, ship)
-        for split in dataset.folds.splits
+        _chosen(evidence[name], [outcome for outcome in outcomes if outcome.split == name], settings.ship)
+        for name in evidence
     )
-    by_method = {outcome.method: [o for o in tested if o.method == outcome.method] for outcome in tested}
-    binary = dataset.classes == 2
 
-    tables = {name: rows for branch in branches for name, rows in branch.tables.items()}
-    tables["summary"] = scorer.summary(tested)
-    tables["folds"] = [
-        {"fold": o.split, "method": o.method, **scorer.scores(o)}
-        | {tag: o.tags.get(tag, np.nan) for tag in ("lam", "rate", "count")}
-        | ({"threshold": o.decision.threshold} if binary else {})
-        for o in tested
-    ]
-    tables["latency"] = [
-        {"method": method, "latency": float(np.mean([o.latency for o in each]))}
-        for method, each in by_method.items()
-        if not np.isnan(each[0].latency)
-    ]
-    for name, points in (curve for branch in branches for curve in branch.curves.items()):
-        tables[name] = scorer.summary(points, tagged=True, latency=name == "frontier")
-    shown = [method for method in by_method if method in (*CALIBRATED, shipped.method)]
-    tables["calibration"] = [row for method in shown for row in scorer.calibration(by_method[method])]
-
-    facts = {name: fact for branch in branches for name, fact in branch.facts.items()}
-    score, interval = scorer.expectation(metric, chosen)
-    lead, lead_interval = scorer.lead(metric, chosen, by_method["best-single"]) if facts else (None, None)
-    verdict = Verdict(
-        shipped.method, score, interval, lead, lead_interval, [outcome.method for outcome in chosen],
-        int(shipped.size), shipped.latency, facts.get("pool_size"), facts.get("pool_latency"),
-        shipped.decision.threshold if binary else None, shipped.tags,
-    )  # fmt: skip
-    target, formula = dataset.about["target"], _best_formula(dataset, final, shipped, metric)
-    text = None
+    # Every choice has now been made, and only now are test labels read.
+    scorer = Scorer(dataset, evidence[FINAL].metric)
+    pool = next((trials.pool for trials in stages if trials.pool), None)
+    tables = _tables(scorer, outcomes, shipped, stages, pool)
+    formula, text = _best_formula(evidence[FINAL], outcomes, shipped), None
     if formula:
-        text, tables["terms"] = _spell(dataset, *formula.design)
-    notes = [*dataset.about["notes"], *(note for branch in branches for note in branch.notes)]
+        text, tables["terms"] = formula.fit.design.spell(dataset.schema, dataset.target)
+    notes = [
+        *dataset.notes,
+        *_metric_notes(dataset, evidence[FINAL], settings),
+        *(pool.notes if pool else ()),
+    ]
+    notes += dict.fromkeys(note for outcome in outcomes for note in outcome.fit.notes)
     findings = Findings(
-        target["task"], target["name"], target["classes"], len(dataset.y), len(chosen), metric, verdict,
-        tables, text, formula.method if formula else None, notes, library_versions(),
-    )  # fmt: skip
+        task=dataset.target.task,
+        target=dataset.target.name,
+        classes=dataset.target.classes,
+        rows=len(dataset.y),
+        folds=len(chosen),
+        metric=scorer.metric.name,
+        verdict=_verdict(scorer, outcomes, chosen, shipped, pool),
+        tables=tables,
+        formula=text,
+        formula_method=formula.method if formula else None,
+        notes=notes,
+        versions=library_versions(),
+    )
     return findings, shipped
 
 
-def _best_formula(dataset: Dataset, final: list[Outcome], shipped: Outcome, metric: str) -> Outcome | None:
-    if shipped.method.startswith("grafting"):
+def _chosen(evidence: Evidence, outcomes: Sequence[Outcome], ship: str) -> Outcome:
+    name = choose(evidence, {outcome.method: outcome.fit for outcome in outcomes}, ship)
+    return next(outcome for outcome in outcomes if outcome.method == name)
+
+
+def _tables(
+    scorer: Scorer, outcomes: list[Outcome], shipped: Outcome, stages: list[Trials], pool: Pool | None
+) -> dict[str, Rows]:
+    tested = [outcome for outcome in outcomes if outcome.split != FINAL]
+    calibrated = [
+        own for name, own in tabulate.by_method(tested).items() if name in (*CALIBRATED, shipped.method)
+    ]
+    curves = {name: points for trials in stages for name, points in trials.curves.items()}
+    tables = {
+        "summary": scorer.summary(tested),
+        "folds": tabulate.folds_table(scorer, tested),
+        "latency": tabulate.latency_table(tested),
+        "calibration": [row for own in calibrated for row in scorer.calibration(own)],
+        **tabulate.curve_tables(scorer, curves),
+    }
+    if pool:
+        tables["weights"] = tabulate.weights_table(outcomes)
+        tables["failures"] = [{"model": name, "reason": reason} for name, reason in pool.failures.items()]
+    return tables
+
+
+def _verdict(
+    scorer: Scorer, outcomes: list[Outcome], chosen: list[Outcome], shipped: Outcome, pool: Pool | None
+) -> Verdict:
+    tested = tabulate.by_method([outcome for outcome in outcomes if outcome.split != FINAL])
+    final = {outcome.method: outcome.fit for outcome in outcomes if outcome.split == FINAL}
+    score, interval = scorer.expectation(chosen)
+    lead, lead_interval, best_single, pool_latency = None, None, None, None
+    if pool:
+        lead, lead_interval = scorer.lead(chosen, tested["best-single"])
+        best_single = BestSingle(final["best-single"].shares[0].model, final["best-single"].latency)
+        pool_latency = pool_costs(pool.members).total(np.ones(len(pool.members)))
+    return Verdict(
+        method=shipped.method,
+        score=score,
+        interval=interval,
+        lead=lead,
+        lead_interval=lead_interval,
+        chosen=[outcome.method for outcome in chosen],
+        size=shipped.fit.size,
+        latency=shipped.fit.latency,
+        pool_size=len(pool.members) if pool else None,
+        pool_latency=pool_latency,
+        threshold=shipped.fit.decision.threshold if scorer.dataset.classes == 2 else None,
+        settings=shipped.fit.tags,
+        best_single=best_single,
+        beats_constant=scorer.lead(chosen, tested["constant"])[1][0] > 0,
+    )
+
+
+def _best_formula(evidence: Evidence, outcomes: list[Outcome], shipped: Outcome) -> Outcome | None:
+    if METHODS[shipped.method].is_formula:
         return shipped
-    formulas = [outcome for outcome in final if outcome.method.startswith("grafting")]
-    return choose(dataset, formulas, metric, "auto") if formulas else None
+    formulas = [each for each in outcomes if each.split == FINAL and METHODS[each.method].is_formula]
+    return _chosen(evidence, formulas, "auto") if formulas else None
 
 
-def _spell(dataset: Dataset, preprocessor: Any, formula: Any) -> tuple[str, list[dict[str, Any]]]:
-    names = preprocessor.names(dataset.about["names"], dict(dataset.about["categories"]))
-    labels = dataset.about["target"]["classes"] or None
-    gaps = [preprocessor.numeric.index(column) for column in preprocessor.gaps]
-    fills = [f"An empty {names[at]} counts as {preprocessor.fill[at]:.6g}." for at in gaps]
-    return "\n".join([formula.text(names, labels), *fills]), formula.table(names, labels)
+def _metric_notes(dataset: Dataset, evidence: Evidence, settings: ChoiceSettings) -> list[str]:
+    goal, labels = settings.goal, evidence.view.labels(evidence.view.rows)
+    if goal.miss_cost is not None:
+        return [f"A missed {dataset.target.classes[1]!r} costs as much as {goal.miss_cost:g} false alarms."]
+    if goal.metric != "auto" or not labels.classes or (rare := rare_class(labels)) is None:
+        return []
+    share = labels.totals[rare] / labels.weight.sum()
+    return [
+        f"Only {share:.1%} of the rows are {dataset.target.classes[rare]!r}, "
+        f"so a model that never says so has a low error. The metric is therefore {evidence.metric.label}, "
+        "and the decision rule is set to find that class. Set `metric` or `miss_cost` to choose otherwise."
+    ]

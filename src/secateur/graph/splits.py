@@ -1,13 +1,22 @@
-"""The graph of each split, over its training rows alone."""
+"""The graph over a training view's rows."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from secateur.graph.laplacian import Laplacian, build_laplacian
-from secateur.split.dataset import Dataset
-from secateur.split.folds import Split
+from secateur.graph.settings import GraphSettings
 from secateur.split.preprocessing import Preprocessor
+from secateur.split.view import TrainingView
+
+
+@dataclass(frozen=True)
+class RowGraph:
+    """`inside` marks those of the view's `held_rows` that the Laplacian is over."""
+
+    inside: np.ndarray
+    laplacian: Laplacian
 
 
 def scaled_laplacian(X: Any, categorical: list[int], **settings: Any) -> Laplacian:
@@ -15,8 +24,15 @@ def scaled_laplacian(X: Any, categorical: list[int], **settings: Any) -> Laplaci
     return build_laplacian(Preprocessor.fit(X, categorical, "standard").transform(X), **settings)
 
 
-def split_graph(dataset: Dataset, split: Split, rows: str, **settings: Any) -> tuple[np.ndarray, Laplacian]:
-    """Which of the split's out-of-fold rows are in its graph, and the Laplacian over them."""
-    held = dataset.folds.held_rows(split)
-    inside = np.ones(len(held), bool) if rows == "all" else ~np.isnan(dataset.y[held])
-    return inside, scaled_laplacian(dataset.X[held[inside]], dataset.categorical, **settings)
+def view_graph(view: TrainingView, settings: GraphSettings) -> RowGraph:
+    """Each distinct row counts once, so that a weight of 2 and a repeated row give the same graph."""
+    held = view.held_rows
+    eligible = view.weight[held] > 0
+    if settings.rows == "labelled":
+        eligible &= ~np.isnan(view.y[held])
+    places = np.flatnonzero(eligible)
+    first = np.unique(view.keys[held[places]], return_index=True)[1]
+    inside = np.zeros(len(held), bool)
+    inside[places[first]] = True
+    shape = {"kind": settings.kind, "neighbours": settings.neighbours, "gamma": settings.gamma}
+    return RowGraph(inside, scaled_laplacian(view.X[held[inside]], view.categorical, **shape))

@@ -5,52 +5,12 @@ The Snakefile imports this module, so it imports nothing heavy.
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-
-@dataclass(frozen=True)
-class Family:
-    """`module` is in `secateur.pool.families`. Members that differ only in `shared` share a fit."""
-
-    module: str
-    classifier: str | None = None
-    regressor: str | None = None
-    shared: tuple[str, ...] = ()
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    max_rows: int | None = None
-
-
-def _pair(module: str, stem: str, **rest: Any) -> Family:
-    return Family(module, f"{stem}Classifier", f"{stem}Regressor", **rest)
-
-
-def _trees(module: str, stem: str, **defaults: Any) -> Family:
-    return _pair(module, stem, shared=("n_estimators",), defaults={"n_estimators": 100, **defaults})
-
-
-# Cheap families come first, and are trained first, which matters under a time limit.
-FAMILIES = {
-    "logistic_regression": Family("single", "sklearn.linear_model.LogisticRegression"),
-    "ridge": Family("single", None, "sklearn.linear_model.Ridge"),
-    "decision_tree": _pair("single", "sklearn.tree.DecisionTree"),
-    "xgboost": _trees("boosting", "xgboost.XGB"),
-    "boosted_stumps": _trees("boosting", "xgboost.XGB", max_depth=1),
-    "knn": _pair(
-        "neighbours",
-        "sklearn.neighbors.KNeighbors",
-        shared=("n_neighbors", "weights"),
-        defaults={"n_neighbors": 5, "weights": "uniform"},
-        max_rows=20_000,
-    ),
-    "svm": Family("kernel", "sklearn.svm.SVC", "sklearn.svm.SVR", ("C",), {"C": 1.0}, max_rows=5_000),
-    "extra_trees": _trees("forest", "sklearn.ensemble.ExtraTrees"),
-    "random_forest": _trees("forest", "sklearn.ensemble.RandomForest"),
-    "bagged_trees": _trees("forest", "sklearn.ensemble.RandomForest", max_features=None),
-    "mlp": _pair("single", "sklearn.neural_network.MLP"),
-    "grafting": _pair("formula", "secateur.Grafting"),
-}
+from secateur.pool.families import FAMILIES
+from secateur.pool.family import Family
 
 
 def family_of(name: str) -> Family:

@@ -1,101 +1,58 @@
-"""Train a batch of recipes on every fit that the folds need, keeping predictions and not models."""
+"""Out-of-fold prediction, for the workflow and the estimators alike. Predictions are kept, and models not."""
 
-import time
-from collections.abc import Callable
-from pkgutil import resolve_name
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
 
 import numpy as np
 
-from secateur.cache.clock import Clock
-from secateur.cache.task import Store
-from secateur.pool.fitting import family_module, fit_recipe
-from secateur.pool.isolation import Crash, allow, isolated
+from secateur.pool.learners import Learner
 from secateur.pool.record import Record
-from secateur.pool.spec import Recipe
-from secateur.split.dataset import Dataset
+from secateur.split.view import TrainingView
 
+# A fit to make: what it may learn from, and the rows that it must predict.
+Fits = Iterable[tuple[TrainingView, np.ndarray]]
 BLOCK_ROWS = 32_768
 
 
-def train_batch(
-    dataset: Dataset, groups: list[dict[str, Any]], store: Store, seed: int, timeout: float, clock: Clock
-) -> dict[str, Record]:
-    """Put each member's record in the store, and return those of members that may do better next time."""
-    unsettled: dict[str, Record] = {}
-    for group in groups:
-        missing = [member for member, key in enumerate(group["keys"]) if key not in store]
-        recipe = Recipe(**group["recipe"]).only(missing)
-        for member, record in zip(missing, _records(dataset, recipe, seed, timeout, clock), strict=True):
-            (unsettled if record.status in ("fault", "late") else store)[group["keys"][member]] = record
-            if record.status == "trained":
-                clock.note_finished()
-    return unsettled
-
-
-def cross_predict(
-    dataset: Dataset, recipe: Recipe, seed: int, before_fit: Callable[[], None] = lambda: None
-) -> list[Record]:
-    """Each member's predictions for all the folds' fits, end to end."""
-    predictions, seconds = [], np.zeros(len(recipe.variants))
-    for train, held in dataset.folds.fits.items():
-        before_fit()
-        rows, others = dataset.labelled(dataset.folds.rows(train)), dataset.folds.rows(held)
-        fit = fit_recipe(
-            recipe,
-            dataset.X[rows],
-            dataset.y[rows],
-            dataset.weight[rows],
-            dataset.classes,
-            dataset.categorical,
-            seed,
-        )
-        for first in range(0, len(others), BLOCK_ROWS):
-            X, start = dataset.X[others[first : first + BLOCK_ROWS]], time.process_time()
-            values, shares = fit.predict(X)
-            seconds += shares * (time.process_time() - start)
+def cross_predict(learner: Learner, fits: Fits, timed: bool = False) -> list[Record]:
+    """Each member's predictions for all the fits, end to end. With `timed`, also its time to predict."""
+    blocks, microseconds, largest = [], np.zeros(len(learner.names)), None
+    for view, rows in fits:
+        fitted = learner.fit(view)
+        for first in range(0, len(rows), BLOCK_ROWS):
+            values = learner.predict(fitted, view, rows[first : first + BLOCK_ROWS])
             # Regression keeps float64, as a target's offset can dwarf its spread.
-            predictions.append(values.astype(np.float32) if dataset.classes else values)
+            blocks.append(values.astype(np.float32) if view.classes else values)
+        # The fit on the most rows is the most like the one that would ship.
+        if timed and (largest is None or len(view.rows) > len(largest[1].rows)):
+            largest = fitted, view, rows
+    if largest:
+        microseconds = learner.microseconds(*largest)
     return [
-        Record("trained", predictions=member, microseconds=1e6 * taken / len(member))
+        Record("trained", predictions=member, microseconds=float(taken))
         if np.isfinite(member).all()
         else Record("failed", "gave NaN or infinite predictions")
-        for member, taken in zip(np.concatenate(predictions, axis=1), seconds, strict=True)
+        for member, taken in zip(np.concatenate(blocks, axis=1), microseconds, strict=True)
     ]
 
 
-def _records(dataset: Dataset, recipe: Recipe, seed: int, timeout: float, clock: Clock) -> list[Record]:
-    members, estimator = len(recipe.variants), recipe.estimator(dataset.classes)
-    if not members or estimator is None:
-        return [Record("unsuited")] * members
-    late = Record("late", "not finished within the pool's time limit")
-    if clock.remaining() <= 0:
-        return [late] * members
-    # Imported here once rather than in every child. A user's module is left to the child, as it may crash.
-    family_module(recipe)
-    if estimator.startswith("sklearn."):
-        resolve_name(estimator)
-
-    def work() -> list[Record]:
-        try:
-            return cross_predict(dataset, recipe, seed, lambda: allow(min(timeout, clock.remaining())))
-        except Exception as error:
-            # Bad values and types come again with the same data and code. Anything else may pass.
-            status: Literal["failed", "fault"] = (
-                "failed" if isinstance(error, ValueError | TypeError) else "fault"
-            )
-            return [Record(status, f"{type(error).__name__}: {error}")] * members
-
+def attempt(learner: Learner, fits: Fits, timed: bool = False) -> list[Record]:
+    """Like `cross_predict`, but an exception becomes the members' record."""
     try:
-        records = isolated(work)
-    except Crash as crash:
-        if crash.timed_out:
-            stopped = Record("fault", f"a fit took longer than fit_timeout, {timeout:g} s")
-            return [late if clock.remaining() <= 0 else stopped] * members
-        records = [Record("fault", str(crash))] * members
-    if members > 1 and all(record.status != "trained" for record in records):
-        # One bad member must not take its companions with it.
-        return [
-            _records(dataset, recipe.only([member]), seed, timeout, clock)[0] for member in range(members)
-        ]
+        return cross_predict(learner, fits, timed)
+    except Exception as error:
+        # Bad values and types come again with the same data and code. Anything else may pass.
+        status: Literal["failed", "fault"] = (
+            "failed" if isinstance(error, ValueError | TypeError) else "fault"
+        )
+        return [Record(status, f"{type(error).__name__}: {error}")] * len(learner.names)
+
+
+def together_or_alone(learner: Learner, train: Callable[[Learner], Sequence[Record]]) -> list[Record]:
+    """Train members together and, if that fails, apart: one bad member must not take the others with it."""
+    records = list(train(learner))
+    if len(records) > 1 and all(
+        record.status in ("failed", "fault") and not record.slow for record in records
+    ):
+        return [train(learner.only([member]))[0] for member in range(len(records))]
     return records

@@ -14,7 +14,7 @@ import yaml
 from secateur.figures import style
 from secateur.report import ranks, wording
 from secateur.report.results import Result, by_dataset, overview
-from secateur.scoring.metrics import CLASSIFICATION, MAXIMISED, REGRESSION
+from secateur.scoring.metrics import METRICS
 from secateur.tables.writing import write_csv
 
 # When the figures outgrow this, whole kinds are left out, and these are the last to go.
@@ -50,7 +50,7 @@ def render(results: list[Result], config: dict[str, Any]) -> str:
         "tally": lambda values: Counter(values).most_common(),
     }
     environment.tests["finite"] = math.isfinite
-    environment.globals |= {"wording": wording, "ranks": ranks, "METRICS": CLASSIFICATION + REGRESSION}
+    environment.globals |= {"wording": wording, "ranks": ranks, "METRICS": list(METRICS)}
     return environment.get_template("report.html").render(
         datasets=datasets,
         results=[result for each in datasets.values() for result in each],
@@ -97,7 +97,7 @@ def _image(svg: bytes) -> str:
 
 
 def _best(scores: Iterable[float], metric: str) -> float:
-    return (max if metric in MAXIMISED else min)(filter(math.isfinite, scores), default=math.nan)
+    return (max if METRICS[metric].higher_is_better else min)(filter(math.isfinite, scores), default=math.nan)
 
 
 def _public(value: Any) -> Any:

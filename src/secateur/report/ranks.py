@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from secateur.evaluation.findings import Findings
-from secateur.scoring.metrics import MAXIMISED
+from secateur.scoring.metrics import METRICS
 
 ALPHA = 0.05
 # Under this, not even two methods in the same order on every data set differ at ALPHA by a sign test.
@@ -56,7 +56,7 @@ def _normal_range(level: float, k: int) -> float:
 
 
 def _losses(findings: Findings) -> dict[str, float]:
-    sign = -1 if findings.metric in MAXIMISED else 1
+    sign = -1 if METRICS[findings.metric].higher_is_better else 1
     return {row["method"]: sign * row[findings.metric] for row in findings.tables["summary"]}
 
 

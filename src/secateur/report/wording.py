@@ -4,27 +4,8 @@ import math
 
 from secateur.evaluation.findings import Findings
 from secateur.figures.style import metric_name
-from secateur.scoring.metrics import MAXIMISED
-
-METHODS = {
-    "best-single": "The one model of the pool that did best on training rows.",
-    "average-all": "Every model of the pool, with equal weights.",
-    "greedy": "Models added one at a time, each time the one that helps most.",
-    "stacking": "A linear model on top of every model of the pool.",
-    "rse": "An equal vote of the models that rse-w keeps.",
-    "rse-w": "A weighted vote of a few models, chosen on their yes-or-no answers.",
-    "rse-soft": "A weighted blend of a few models, chosen on their probabilities or values.",
-    "grafting": "One formula: a sum of selected columns and their products.",
-    "grafting-rows": "The average of formulas fitted to random subsets of the rows.",
-    "grafting-features": "The average of formulas fitted to random subsets of the features.",
-    "grafting-online": "For comparison: grafting that looks at each candidate term only once.",
-    "grafting-batch": "For comparison: grafting that goes on until no candidate term helps.",
-    "bayes-point": "For comparison: an average of perceptrons on the plain columns.",
-    "logistic-regression": "For comparison: a linear model on the plain columns.",
-    "ridge-regression": "For comparison: a linear model on the plain columns.",
-    "svm": "For comparison: one support vector machine.",
-}
-SHARES = ("error", *MAXIMISED)
+from secateur.methods.catalogue import METHODS
+from secateur.scoring.metrics import METRICS
 
 
 def number(value: float | None, like: float | None = None) -> str:
@@ -51,7 +32,7 @@ def counted(count: int, noun: str) -> str:
 
 def size(findings: Findings) -> str:
     verdict = findings.verdict
-    if verdict.method.startswith("grafting"):
+    if METHODS[verdict.method].is_formula:
         return f"a formula of {counted(verdict.size, 'term')}"
     return f"{verdict.size:,} of {counted(verdict.pool_size or 0, 'model')}"
 
@@ -59,7 +40,7 @@ def size(findings: Findings) -> str:
 def interval(findings: Findings) -> str:
     """Cut to the values that the metric can take."""
     low, high = findings.verdict.interval
-    bounds = max(low, 0), min(high, 1 if findings.metric in SHARES else math.inf)
+    bounds = max(low, 0), min(high, METRICS[findings.metric].ceiling)
     return " to ".join(number(bound, findings.verdict.score) for bound in bounds)
 
 
@@ -69,7 +50,7 @@ def saving(findings: Findings) -> tuple[str, str]:
     time = f"{rough(verdict.latency)}\xa0µs a row"
     if verdict.pool_size is None or verdict.pool_latency is None:
         return "No pool", f"No pool was trained. The formula predicts in {time}."
-    if verdict.method.startswith("grafting"):
+    if METHODS[verdict.method].is_formula:
         kept = f"One formula replaces the pool's {counted(verdict.pool_size, 'model')}"
     elif verdict.size == verdict.pool_size:
         return (

@@ -1,126 +1,146 @@
-"""Metrics on (rows, outputs) predictions: one output for two classes or regression, else one per class."""
+"""Every metric. An entry of `METRICS` is all that the config, the methods, the tables and the report need."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
 
 import numpy as np
 
 from secateur.errors import InputError, require_choice
-from secateur.scoring.decision import Decision, best_threshold
+from secateur.scoring import measures, rules
+from secateur.scoring.decision import Decision
+from secateur.scoring.labels import Labels
 
-CLASSIFICATION = ("error", "balanced_accuracy", "f1", "auc", "log_loss", "brier")
-REGRESSION = ("rmse", "mae")
-MAXIMISED = ("balanced_accuracy", "f1", "auc")
-# Log loss treats a smaller probability as this one, so that one confident mistake is not infinite.
-SMALLEST_PROBABILITY = 1e-7
-
-
-def resolve_metric(metric: str | None, classes: int) -> str:
-    """Check that a metric suits the task. "auto" or None is error or RMSE."""
-    suitable = CLASSIFICATION if classes else REGRESSION
-    if metric in (None, "auto"):
-        return suitable[0]
-    require_choice("metric", metric, CLASSIFICATION + REGRESSION)
-    if metric not in suitable:
-        task = "classification" if classes else "regression"
-        raise InputError(
-            f"The metric {metric} does not apply to {task}. Use {', '.join(suitable)}, or set `task`."
-        )
-    return str(metric)
-
-
-def narrow(probabilities: np.ndarray) -> np.ndarray:
-    """Keep only the second of two class columns."""
-    return probabilities[..., 1:] if probabilities.shape[-1] == 2 else probabilities
-
-
-def all_classes(predictions: np.ndarray) -> np.ndarray:
-    """Undo `narrow`."""
-    return np.hstack([1 - predictions, predictions]) if predictions.shape[1] == 1 else predictions
+# What members and weights minimise. `squared_log` is the squared error of log(1 + value).
+FittingLoss = Literal["squared", "absolute", "squared_log"]
+# A class is rare below this share of an even split: 10% of the rows, with two classes.
+RARE = 0.2
+# Among many classes, one with fewer rows is too small to be learnt, and does not decide the metric.
+RARE_CLASS_ROWS = 10
 
 
 @dataclass(frozen=True)
-class Labels:
-    """Class codes or values `y`, and sample weights. An unlabelled row has weight 0 and any finite `y`."""
+class Metric:
+    """How predictions are scored, and what is minimised and decided to score well.
 
-    y: np.ndarray
-    weight: np.ndarray
-    classes: int
+    `label` is its name in a sentence. Scores lie between 0 and `ceiling`. `rule` turns probabilities into
+    classes. A metric that is not `listed` is reported only by a run that asks for it.
+    """
 
-    @classmethod
-    def of(cls, y: np.ndarray, weight: np.ndarray | None, classes: int) -> "Labels":
-        """From a float `y` with NaN on unlabelled rows."""
-        known = ~np.isnan(y)
-        filled = np.where(known, y, y[known][0] if known.any() else 0)
-        return cls(
-            filled.astype(int) if classes else filled, known * (1.0 if weight is None else weight), classes
+    name: str
+    label: str
+    task: Literal["classification", "regression"]
+    measure: Callable[[Labels, np.ndarray, Decision], float]
+    higher_is_better: bool = False
+    ceiling: float = np.inf
+    fitting_loss: FittingLoss = "squared"
+    rule: Callable[[Labels, np.ndarray], Decision] = rules.most_likely
+    listed: bool = True
+
+    def score(self, labels: Labels, predictions: np.ndarray, decision: Decision | None = None) -> float:
+        """The default decision is the best for these very rows."""
+        return self.measure(labels, predictions, decision or self.rule(labels, predictions))
+
+    def loss(self, labels: Labels, predictions: np.ndarray, decision: Decision | None = None) -> float:
+        """The score, signed so that lower is better. An undefined score is the worst."""
+        score = self.score(labels, predictions, decision)
+        if np.isnan(score):
+            return np.inf
+        return -score if self.higher_is_better else score
+
+
+def _gain(name: str, label: str, measure: Callable[..., float], rule: Callable[..., Decision]) -> Metric:
+    return Metric(name, label, "classification", measure, higher_is_better=True, ceiling=1, rule=rule)
+
+
+def _cost(miss_cost: float) -> Metric:
+    return Metric(
+        "cost",
+        "cost",
+        "classification",
+        partial(measures.cost, miss_cost=miss_cost),
+        ceiling=max(miss_cost, 1),
+        rule=partial(rules.least_cost, miss_cost=miss_cost),
+        listed=False,
+    )
+
+
+_ENTRIES = [
+    Metric("error", "error", "classification", measures.error, ceiling=1),
+    _gain("balanced_accuracy", "balanced accuracy", measures.balanced_accuracy, rules.best_balanced_accuracy),
+    _gain("f1", "F1", measures.f1, rules.best_f1),
+    _gain("auc", "AUC", measures.auc, rules.most_likely),
+    _gain("average_precision", "average precision", measures.average_precision, rules.most_likely),
+    Metric("log_loss", "log loss", "classification", measures.log_loss),
+    Metric("brier", "Brier score", "classification", measures.brier, ceiling=2),
+    _cost(1.0),
+    Metric("rmse", "RMSE", "regression", measures.rmse),
+    Metric("mae", "MAE", "regression", measures.mae, fitting_loss="absolute"),
+    Metric("rmsle", "RMSLE", "regression", measures.rmsle, fitting_loss="squared_log"),
+]
+METRICS = {metric.name: metric for metric in _ENTRIES}
+
+
+@dataclass(frozen=True)
+class Goal:
+    """What the user asked for. `miss_cost` is what a missed positive costs, in false alarms."""
+
+    metric: str = "auto"
+    miss_cost: float | None = None
+
+    def resolve(self, labels: Labels) -> Metric:
+        """The metric for these training labels, checked against their task."""
+        require_choice("metric", self.metric, ["auto", *METRICS])
+        if self.miss_cost is not None:
+            return self._with_costs(self.miss_cost, labels)
+        if self.metric == "cost":
+            raise InputError("The metric cost needs `miss_cost`: what a miss costs, in false alarms.")
+        if self.metric != "auto":
+            return _suited(METRICS[self.metric], labels)
+        if not labels.classes:
+            return METRICS["rmse"]
+        return METRICS["error" if rare_class(labels) is None else "balanced_accuracy"]
+
+    def _with_costs(self, miss_cost: float, labels: Labels) -> Metric:
+        if not 0 < miss_cost < np.inf:
+            raise InputError(f"miss_cost must be a number above zero, not {miss_cost!r}.")
+        if labels.classes != 2:
+            raise InputError("`miss_cost` weighs a miss against a false alarm, so it needs two classes.")
+        costed = _cost(miss_cost)
+        if self.metric in ("auto", "cost"):
+            return costed
+        return replace(_suited(METRICS[self.metric], labels), rule=costed.rule)
+
+
+def rare_class(labels: Labels) -> int | None:
+    """The code of the rarest class, if it is so rare that the least error may come of never predicting it."""
+    totals = labels.totals
+    rows = np.bincount(labels.y, labels.weight > 0, labels.classes)
+    present = np.count_nonzero(totals)
+    learnable = rows >= (1 if present == 2 else RARE_CLASS_ROWS)
+    rare = np.flatnonzero(learnable & (totals < RARE * totals.sum() / present))
+    return int(rare[totals[rare].argmin()]) if len(rare) else None
+
+
+def metrics_for(classes: int) -> list[Metric]:
+    """The metrics that every run of this kind reports."""
+    task = "classification" if classes else "regression"
+    return [metric for metric in METRICS.values() if metric.task == task and metric.listed]
+
+
+def smooth_metric(classes: int) -> Metric:
+    """The squared error, which breaks ties in metrics that move in steps."""
+    return METRICS["brier" if classes else "rmse"]
+
+
+def _suited(metric: Metric, labels: Labels) -> Metric:
+    suitable = metrics_for(labels.classes)
+    if metric.task != suitable[0].task:
+        raise InputError(
+            f"The metric {metric.name} does not apply to {suitable[0].task}. "
+            f"Use {', '.join(each.name for each in suitable)}, or set `task`."
         )
-
-    def __getitem__(self, rows: np.ndarray | slice) -> "Labels":
-        return replace(self, y=self.y[rows], weight=self.weight[rows])
-
-    @property
-    def targets(self) -> np.ndarray:
-        """What a perfect model would predict."""
-        return np.eye(self.classes)[self.y] if self.classes > 2 else self.y[:, None].astype(float)
-
-    def mean(self, values: np.ndarray) -> float:
-        return float(self.weight @ values / self.weight.sum()) if self.weight.any() else np.nan
-
-    def decision(self, metric: str, predictions: np.ndarray) -> Decision:
-        """The rule that turns these predictions into the classes best for the metric."""
-        if not self.classes or metric not in ("f1", "balanced_accuracy"):
-            return Decision()
-        if self.classes == 2:
-            return Decision(best_threshold(predictions[:, 0], self.y, self.weight, metric))
-        shares = np.bincount(self.y, self.weight, self.classes) / self.weight.sum()
-        return Decision(priors=np.where(shares > 0, shares, 1).tolist() if metric != "f1" else None)
-
-    def loss(self, metric: str, predictions: np.ndarray, decision: Decision | None = None) -> float:
-        """The score, signed so that lower is better. The default decision is the best for these rows."""
-        score = self.score(metric, predictions, decision or self.decision(metric, predictions))
-        return np.inf if np.isnan(score) else -score if metric in MAXIMISED else score
-
-    def score(self, metric: str, predictions: np.ndarray, decision: Decision) -> float:
-        """F1 and AUC are of the second class of two, or else means over the classes present."""
-        if metric in ("rmse", "brier"):
-            return self.mean(np.square(predictions - self.targets).sum(axis=1)) ** (
-                0.5 if metric == "rmse" else 1
-            )
-        if metric == "mae":
-            return self.mean(np.abs(predictions[:, 0] - self.y))
-        if metric == "log_loss":
-            return self.mean(-np.log(self.likelihood(predictions).clip(SMALLEST_PROBABILITY)))
-        if metric == "error":
-            return self.mean(decision.classify(predictions) != self.y)
-        totals = np.bincount(self.y, self.weight, self.classes)
-        present = np.flatnonzero(totals)
-        if metric == "auc":
-            scored = [1] if self.classes == 2 else present
-            areas = [
-                _auc(all_classes(predictions)[:, c], self.y == c, self.weight)
-                for c in scored
-                if len(present) > 1
-            ]
-            return float(np.mean(areas)) if areas else np.nan
-        if not len(present):
-            return np.nan
-        chosen = decision.classify(predictions)
-        hits = np.bincount(self.y, self.weight * (chosen == self.y), self.classes)
-        if metric == "balanced_accuracy":
-            return float(np.mean(hits[present] / totals[present]))
-        sizes = totals + np.bincount(chosen, self.weight, self.classes)
-        f1 = 2 * hits / np.where(sizes > 0, sizes, 1)
-        return float(f1[1] if self.classes == 2 else f1[sizes > 0].mean())
-
-    def likelihood(self, predictions: np.ndarray) -> np.ndarray:
-        """The probability of each row's true class. Axes between rows and outputs are kept."""
-        codes = self.y.reshape(-1, *[1] * (predictions.ndim - 1))
-        if self.classes == 2:
-            return np.where(codes == 1, predictions, 1 - predictions)[..., 0]
-        return np.take_along_axis(predictions, codes, axis=-1)[..., 0]
-
-
-def _auc(scores: np.ndarray, positive: np.ndarray, weight: np.ndarray) -> float:
-    rank = np.unique(scores, return_inverse=True)[1]
-    positives, negatives = np.bincount(rank, weight * positive), np.bincount(rank, weight * ~positive)
-    return float(positives @ (np.cumsum(negatives) - negatives / 2) / (positives.sum() * negatives.sum()))
+    if metric.fitting_loss == "squared_log" and (lowest := labels.y[labels.weight > 0].min()) < 0:
+        raise InputError(f"The metric {metric.name} needs a target of 0 or more, but one is {lowest:g}.")
+    return metric

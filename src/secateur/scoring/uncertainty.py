@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from secateur.scoring.decision import Decision
-from secateur.scoring.metrics import Labels
+from secateur.scoring.labels import Labels
+from secateur.scoring.metrics import Metric
 
 DRAWS = 200
 # Beyond this many rows the draws use a sample, and their spread is scaled to the full count.
@@ -14,7 +15,7 @@ MAX_ROWS = 20_000
 
 def bootstrap(
     labels: Labels,
-    metric: str,
+    metric: Metric,
     methods: list[tuple[np.ndarray, Decision]],
     groups: np.ndarray | None = None,
     seed: int = 0,
@@ -29,11 +30,11 @@ def bootstrap(
     scores = np.array(
         [
             [
-                replace(sample, weight=sample.weight * counts[unit]).score(metric, *method)
+                metric.score(replace(sample, weight=sample.weight * counts[unit]), *method)
                 for method in methods
             ]
             for counts in (random.poisson(size=unit.max() + 1) for _ in range(DRAWS))
         ]
     )
-    centre = [sample.score(metric, *method) for method in methods]
+    centre = [metric.score(sample, *method) for method in methods]
     return np.nan_to_num(scores - centre) * np.sqrt(len(rows) / len(labelled))

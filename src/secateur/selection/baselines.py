@@ -4,18 +4,19 @@ from collections.abc import Callable
 
 import numpy as np
 
-from secateur.scoring.metrics import Labels, narrow
+from secateur.scoring.labels import Labels, narrow
+from secateur.scoring.metrics import Metric, smooth_metric
 
 ROUNDS = 25
 # Stacking fits a coefficient per model, class and class, on at most this many cells of input.
 STACKING_CELLS = 4_000_000
 
 
-def best_single(predictions: np.ndarray, labels: Labels, metric: str) -> int:
-    tie_break = "brier" if labels.classes else "rmse"
+def best_single(predictions: np.ndarray, labels: Labels, metric: Metric) -> int:
+    tie_break = smooth_metric(labels.classes)
     each = np.ascontiguousarray(predictions.transpose(1, 0, 2))
-    losses = np.array([labels.loss(metric, model) for model in each])
-    return int(min(np.flatnonzero(losses == losses.min()), key=lambda m: labels.loss(tie_break, each[m])))
+    losses = np.array([metric.loss(labels, model) for model in each])
+    return int(min(np.flatnonzero(losses == losses.min()), key=lambda m: tie_break.loss(labels, each[m])))
 
 
 def greedy(predictions: np.ndarray, labels: Labels, rounds: int = ROUNDS) -> np.ndarray:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from secateur.scoring.metrics import Labels
+from secateur.scoring.labels import Labels
 
 # Probabilities are kept this far from 0 and 1 before their logs are taken. Saved models rely on it.
 FLOOR = 1e-5

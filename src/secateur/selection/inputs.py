@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from secateur.errors import InputError, require_choice
-from secateur.scoring.metrics import Labels, narrow
+from secateur.scoring.labels import Labels, narrow
 from secateur.scoring.weights import check_weights
 from secateur.selection.predictions import Predictions
 

@@ -5,13 +5,13 @@ This is the independent check on the active-set path, so it uses none of that pa
 
 import numpy as np
 
-from secateur.selection.problem import Problem, Setting
+from secateur.selection.problem import Setting, WeightProblem
 
 # An interior-point method leaves every weight a little above zero.
 NEGLIGIBLE = 1e-7
 
 
-def solve_literally(problem: Problem, setting: Setting, among: np.ndarray) -> np.ndarray:
+def solve_literally(problem: WeightProblem, setting: Setting, among: np.ndarray) -> np.ndarray:
     """The optimum over the models marked `among`."""
     import cvxpy as cp
 

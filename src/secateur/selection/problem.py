@@ -13,7 +13,7 @@ import numpy as np
 
 from secateur.errors import InputError
 from secateur.graph.laplacian import Laplacian
-from secateur.scoring.metrics import Labels
+from secateur.scoring.labels import Labels
 from secateur.selection import active_set
 from secateur.selection.predictions import Predictions
 
@@ -40,7 +40,7 @@ class Setting:
             raise InputError(f"ridge must be zero or more, not {self.ridge!r}.")
 
 
-class Problem:
+class WeightProblem:
     """`fold` numbers each row, for cross-validation. `in_graph` marks the Laplacian's rows; None is all."""
 
     def __init__(
@@ -205,7 +205,7 @@ class Problem:
         if len(rows) > SCOUT_ROWS:
             rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
             scout, setting = (
-                Problem(self.predictions[rows], self.labels[rows], self.loss),
+                WeightProblem(self.predictions[rows], self.labels[rows], self.loss),
                 Setting(np.inf, 100),
             )
             weights = scout.solve([setting])[0]

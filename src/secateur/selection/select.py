@@ -8,12 +8,13 @@ import numpy as np
 
 from secateur.errors import InputError, require_choice
 from secateur.graph.laplacian import Laplacian, build_laplacian
-from secateur.scoring.metrics import all_classes, narrow, resolve_metric
+from secateur.scoring.labels import all_classes, narrow
+from secateur.scoring.metrics import Goal
 from secateur.selection.blend import Blend
 from secateur.selection.budget import Costs
 from secateur.selection.inputs import as_values, prepare
 from secateur.selection.predictions import Predictions
-from secateur.selection.problem import Problem, Setting
+from secateur.selection.problem import Setting, WeightProblem
 from secateur.selection.selector import LAMS, RIDGE, Selector, default_folds
 
 
@@ -120,10 +121,10 @@ def select_weights(
     lams = _lams(LAMS if isinstance(lam, str) else lam)
     tuned = len(lams) > 1 and _has_graph(X, graph)
     selector, classes = make_selector(
-        predictions, y, X, loss, graph, max_models, sample_weight, tuned, **options
+        predictions, y, X, loss, graph, max_models, sample_weight, tuned, metric=metric, **options
     )
     settings = selector.grid(lams, ridge) if len(lams) > 1 else [Setting(lams[0], ridge)]
-    best = selector.fit([selector.tune(settings, resolve_metric(metric, len(classes)))[0]])[0]
+    best = selector.choose(settings)
     pool, shape = selector.problem.predictions, np.shape(predictions)
     return Selection(
         best.weights, best.gap, best.objective, best.setting.lam, classes, best.blend,
@@ -162,6 +163,8 @@ def make_selector(
     sample_weight: Any,
     cross_validated: bool,
     *,
+    metric: str = "auto",
+    miss_cost: float | None = None,
     prune: bool = True,
     calibrate: bool = True,
     max_cost: float | None = None,
@@ -200,9 +203,17 @@ def make_selector(
             else np.unique(folds, return_inverse=True)[1]
         )
     priced = None if max_cost is None else _costs(pool, max_cost, costs, cost_groups)
-    problem = Problem(pool, labels, loss, laplacian, fold, in_graph)
+    problem = WeightProblem(pool, labels, loss, laplacian, fold, in_graph)
     return Selector(
-        problem, prune, calibrate, max_models and int(max_models), max_cost, priced, solver, ordered
+        problem,
+        Goal(metric, miss_cost).resolve(labels),
+        prune,
+        calibrate,
+        max_models and int(max_models),
+        max_cost,
+        priced,
+        solver,
+        ordered,
     ), found
 
 

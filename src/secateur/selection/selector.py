@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from secateur.scoring.decision import Decision
+from secateur.scoring.metrics import Metric, smooth_metric
+from secateur.scoring.rules import most_likely
 from secateur.selection import budget
 from secateur.selection.blend import Blend
 from secateur.selection.budget import Costs
 from secateur.selection.literal import solve_literally
-from secateur.selection.problem import Problem, Setting
+from secateur.selection.problem import Setting, WeightProblem
 
 LAMS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
 # Enough to make the optimum unique. More gave larger ensembles, and no better ones.
@@ -25,6 +28,7 @@ class Ensemble:
 
     weights: np.ndarray
     blend: Blend
+    decision: Decision
     setting: Setting
     objective: float
     gap: float
@@ -38,7 +42,8 @@ class Ensemble:
 class Selector:
     """`ordered` says that the problem's folds are in time order, so that none may learn from a later one."""
 
-    problem: Problem
+    problem: WeightProblem
+    metric: Metric
     prune: bool = True
     calibrate: bool = True
     max_models: int | None = None
@@ -54,11 +59,15 @@ class Selector:
         lams = [np.inf, *sorted(lams, reverse=True)] if self.problem.laplacian else [np.inf]
         return [Setting(lam, ridge) for lam in lams]
 
-    def tune(self, settings: Sequence[Setting], metric: str) -> tuple[Setting, np.ndarray]:
-        """The setting whose plain blend scores best in cross-validation, and each one's loss."""
+    def choose(self, settings: Sequence[Setting]) -> Ensemble:
+        """Tune, fit and set the decision rule: the one way from a problem to an ensemble."""
+        return self.fit([self.tune(settings)])[0]
+
+    def tune(self, settings: Sequence[Setting]) -> Setting:
+        """The setting whose plain blend scores best in cross-validation."""
         pairs = self.pairs()
         if len(settings) == 1 or not pairs:
-            return settings[0], np.full(len(settings), np.nan)
+            return settings[0]
         solved = self.problem.solve(
             [replace(setting, folds=train) for train, _ in pairs for setting in settings]
         )
@@ -67,11 +76,11 @@ class Selector:
         by_fold = solved[:, used].reshape(len(pairs), len(settings), -1)
         blends = [np.tensordot(w, members[rows], (1, 1)) for w, (_, rows) in zip(by_fold, pairs, strict=True)]
         labels = self.problem.labels[np.concatenate([rows for _, rows in pairs])]
-        tie_break = "brier" if labels.classes else "rmse"
-        losses = np.array(
-            [[labels.loss(m, blend) for m in (tie_break, metric)] for blend in np.hstack(blends)]
-        )
-        return settings[np.lexsort(losses.T)[0]], losses[:, 1]
+        tie_break = smooth_metric(labels.classes)
+        losses = [
+            (self.metric.loss(labels, blend), tie_break.loss(labels, blend)) for blend in np.hstack(blends)
+        ]
+        return settings[losses.index(min(losses))]
 
     def pairs(self) -> list[tuple[tuple[int, ...], np.ndarray]]:
         """Cross-validation's (training folds, held-out rows)."""
@@ -103,11 +112,14 @@ class Selector:
             weights = solve_literally(problem, setting, weights > 0 if bounded else among)
         members = np.flatnonzero(weights)
         blend = Blend(weights[members].tolist())
+        if setting.folds is not None:
+            labels = replace(labels, weight=labels.weight * np.isin(problem.fold, setting.folds))
         if self.calibrate and problem.loss == "squared" and labels.classes:
-            if setting.folds is not None:
-                labels = replace(labels, weight=labels.weight * np.isin(problem.fold, setting.folds))
             blend = blend.calibrated(problem.predictions.members(members), labels)
-        return Ensemble(weights, blend, setting, *problem.measure(setting, weights, among))
+        decision = Decision()
+        if self.metric.rule is not most_likely:
+            decision = self.metric.rule(labels, blend(problem.predictions.members(members)))
+        return Ensemble(weights, blend, decision, setting, *problem.measure(setting, weights, among))
 
     def _trim(self, setting: Setting, optimum: np.ndarray) -> np.ndarray:
         problem, pruning = self.problem, self.prune and self.problem.loss == "squared"

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from secateur.scoring.decision import Decision
-from secateur.scoring.metrics import all_classes
+from secateur.scoring.labels import all_classes
 from secateur.tables.table import match_column
 from secateur.tables.target import Target
 

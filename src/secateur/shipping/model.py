@@ -9,7 +9,7 @@ import pandas as pd
 
 from secateur.errors import InputError
 from secateur.scoring.decision import Decision
-from secateur.scoring.metrics import all_classes
+from secateur.scoring.labels import all_classes
 from secateur.shipping.frame import prediction_frame
 from secateur.shipping.predictors import EnsemblePredictor, FormulaPredictor
 from secateur.tables.categories import UNSEEN

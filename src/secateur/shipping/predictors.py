@@ -1,20 +1,17 @@
 """The two kinds of predictor: from a schema's matrix to (rows, outputs)."""
 
-from dataclasses import dataclass, replace
-from itertools import groupby
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from secateur.grafting.formula import Formula
-from secateur.scoring.metrics import narrow
+from secateur.scoring.labels import narrow
 from secateur.selection.blend import Blend
-from secateur.split.dataset import Dataset
 from secateur.split.preprocessing import Preprocessor
 
 if TYPE_CHECKING:
     from secateur.pool.fitting import Fit
-    from secateur.pool.matrix import Member
 
 
 @dataclass(frozen=True)
@@ -24,29 +21,6 @@ class EnsemblePredictor:
     fits: list["Fit"]
     external: dict[str, list[str]]
     blend: Blend
-
-    @classmethod
-    def refit(cls, dataset: Dataset, members: list["Member"], blend: Blend, seed: int) -> "EnsemblePredictor":
-        """Fit the selected members, and no others, on all training rows."""
-        from secateur.pool.fitting import fit_recipe
-
-        rows = dataset.labelled(np.sort(dataset.folds.rows(dataset.folds.final.train)))
-        sample = (
-            dataset.X[rows],
-            dataset.y[rows],
-            dataset.weight[rows],
-            dataset.classes,
-            dataset.categorical,
-        )
-        fits = []
-        for _, group in groupby(members, lambda member: member.group):
-            if recipes := [member.recipe for member in group if member.recipe]:
-                recipe = replace(recipes[0], variants=[each.variants[0] for each in recipes])
-                fits.append(fit_recipe(recipe, *sample, seed))
-        external = {
-            member.name: dataset.about["external"][member.name] for member in members if not member.recipe
-        }
-        return cls(fits, external, blend)
 
     @property
     def members(self) -> dict[str, float]:

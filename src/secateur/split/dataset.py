@@ -1,74 +1,84 @@
-"""A data set as arrays, and its folder in the cache."""
+"""A data set with all its labels and folds. It hands out training views, and is never given to a method."""
 
-import json
-from dataclasses import asdict, dataclass
+import pickle
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from secateur.split.folds import Folds, Split
-
-ARRAYS = ("y", "truth", "weight", "group", "external")
+from secateur.split.folds import Blocks, Folds, Split
+from secateur.split.view import InnerFold, TrainingView
+from secateur.tables.schema import Schema
+from secateur.tables.target import Target
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Features with NaN for gaps and codes for categories, and labels as class codes or values.
+    """`y` is NaN on unlabelled rows, and on those that a study hides. `truth` is for scoring test rows.
 
-    `y` is all that training may see, NaN on unlabelled rows; `truth` is for scoring test rows.
-    `classes` is 0 for regression. `group` is empty where rows are independent.
-    `external` is (models, rows, outputs): predictions from other tools.
-    `about` holds the schema, the target, the external models' names and notes for the user.
+    `X`, `group` and `keys` are as in a `TrainingView`. `id_cells` is the text of the `ids` columns.
+    `external` names the columns of other tools' models, and `external_values` is (models, rows, outputs).
     """
 
+    schema: Schema
+    target: Target
     X: Any
     y: np.ndarray
     truth: np.ndarray
     weight: np.ndarray
-    group: np.ndarray
-    external: np.ndarray
-    classes: int
-    categorical: list[int]
+    group: np.ndarray | None
+    keys: np.ndarray
     folds: Folds
-    about: dict[str, Any]
+    seed: int
+    ids: list[str]
+    id_cells: np.ndarray
+    external: dict[str, list[str]]
+    external_values: np.ndarray
+    notes: list[str]
 
-    def labelled(self, rows: np.ndarray) -> np.ndarray:
-        """Those of `rows` that training can use."""
-        return rows[~np.isnan(self.y[rows]) & (self.weight[rows] > 0)]
+    @property
+    def classes(self) -> int:
+        """0 for regression."""
+        return len(self.target.classes)
 
-    def groups(self, rows: np.ndarray) -> np.ndarray | None:
-        return self.group[rows] if len(self.group) else None
+    def view(self, split: Split) -> TrainingView:
+        folds = self.folds
+        inner = tuple(InnerFold(folds.rows(train), folds.rows(held)) for train, held in split.inner)
+        cells = folds.cells(folds.held_rows(split))
+        return replace(self._view(split.train), inner=inner, cells=cells, ordered=folds.ordered)
+
+    def fits(self) -> Iterator[tuple[TrainingView, np.ndarray]]:
+        """Each fit that some split needs: what it may learn from, and the rows that it must predict."""
+        for train, held in self.folds.fits.items():
+            yield self._view(train), self.folds.rows(held)
 
     def save(self, folder: Path) -> None:
-        if sparse.issparse(self.X):
-            sparse.save_npz(folder / "X.npz", self.X, compressed=False)
-        else:
-            np.save(folder / "X.npy", self.X)
-        arrays = {name: getattr(self, name) for name in ARRAYS}
-        np.savez(folder / "rows.npz", block=self.folds.block, part=self.folds.part, **arrays)
-        plain = {
-            "classes": self.classes,
-            "categorical": self.categorical,
-            "about": self.about,
-            "splits": [asdict(split) for split in self.folds.splits],
-            "ordered": self.folds.ordered,
+        """The large arrays get files of their own, which every job maps instead of reading."""
+        large = {name: getattr(self, name) for name in ("X", "id_cells", "external_values")}
+        mapped = {
+            name: array for name, array in large.items() if isinstance(array, np.ndarray) and array.size
         }
-        (folder / "dataset.json").write_text(json.dumps(plain), encoding="utf-8")
+        for name, array in mapped.items():
+            np.save(folder / f"{name}.npy", array)
+        rest = {name: value for name, value in vars(self).items() if name not in mapped}
+        (folder / "dataset.pickle").write_bytes(pickle.dumps(rest))
 
     @classmethod
     def load(cls, folder: Path) -> "Dataset":
-        plain = json.loads((folder / "dataset.json").read_bytes())
-        *outer, final = (
-            Split(**{key: _tuples(value) for key, value in s.items()}) for s in plain.pop("splits")
+        mapped = {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in folder.glob("*.npy")}
+        return cls(**pickle.loads((folder / "dataset.pickle").read_bytes()) | mapped)
+
+    def _view(self, train: Blocks) -> TrainingView:
+        return TrainingView(
+            schema=self.schema,
+            X=self.X,
+            y=self.y,
+            weight=self.weight,
+            classes=self.classes,
+            group=self.group,
+            keys=self.keys,
+            rows=self.folds.rows(train),
+            seed=self.seed,
         )
-        dense = folder / "X.npy"
-        X = np.asarray(np.load(dense, mmap_mode="r")) if dense.exists() else sparse.load_npz(folder / "X.npz")
-        with np.load(folder / "rows.npz") as rows:
-            folds = Folds(rows["block"], rows["part"], tuple(outer), final, plain.pop("ordered"))
-            return cls(X=X, folds=folds, **{name: rows[name] for name in ARRAYS}, **plain)
-
-
-def _tuples(value: Any) -> Any:
-    return tuple(map(_tuples, value)) if isinstance(value, list) else value

@@ -11,6 +11,8 @@ import numpy as np
 
 Blocks = tuple[int, ...]
 PARTS = 3
+# The name of the split behind the shipped model, which has no test rows.
+FINAL = "final"
 
 
 @dataclass(frozen=True)

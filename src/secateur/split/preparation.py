@@ -8,9 +8,11 @@ import numpy as np
 from secateur.errors import InputError
 from secateur.split import assignment
 from secateur.split.assignment import Dealer
+from secateur.split.copies import find_copies, ordering_keys, row_keys
 from secateur.split.dataset import Dataset
 from secateur.split.folds import Folds
 from secateur.split.roles import Roles
+from secateur.split.settings import SplitSettings
 from secateur.tables.predictions import check_probabilities, read_models
 from secateur.tables.reading import concatenate, read_table
 from secateur.tables.schema import Schema
@@ -22,13 +24,12 @@ MAX_FOLDS = 50
 
 
 def prepare_dataset(
-    files: list[Path], test: list[Path], predictions: list[Path], settings: dict[str, Any]
+    files: list[Path], test: list[Path], predictions: list[Path], settings: SplitSettings
 ) -> Dataset:
-    """`settings` are those that `Planner.split` lists."""
-    tables = [read_table(file, **settings["reading"]) for file in [*files, *test]]
+    tables = [read_table(file, **settings.reading) for file in [*files, *test]]
     table, training_rows = concatenate(tables), sum(len(each.frame) for each in tables[: len(files)])
-    default = table.frame.columns[-1] if settings["target_last"] else "target"
-    given = {**settings["columns"], "target": settings["columns"]["target"] or default}
+    default = table.frame.columns[-1] if settings.target_last else "target"
+    given = {**settings.columns, "target": settings.columns["target"] or default}
     roles = Roles.read(table.frame, given, training_rows)
     classes, truth = len(roles.target.classes), roles.y
     if (labelled := np.count_nonzero(~np.isnan(truth) & (roles.weight > 0))) < MIN_ROWS:
@@ -37,43 +38,72 @@ def prepare_dataset(
     X = schema.matrix(table)
     # Every later stage takes rows.
     X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
-    dealer = Dealer(
-        np.where(roles.weight > 0, truth, np.nan), bool(classes), settings["seed"], roles.group, roles.time
-    )
+    # In time order, a row that comes again is one that the shipped model will meet again too.
+    copies = find_copies(X) if roles.time is None else None
+    counted = np.where(roles.weight > 0, truth, np.nan)
+    dealer = Dealer(counted, bool(classes), settings.seed, roles.group, roles.time, copies)
     folds = _folds(dealer, roles, settings, np.arange(len(truth)) >= training_rows)
-    y = _hide_labels(truth, folds, settings["label_rate"], settings["seed"])
-    models, external = _external(predictions, table, roles)
+    y = _hide_labels(truth, folds, settings.label_rate, settings.seed)
+    external, external_values = _external(predictions, table, roles)
+
     notes = [f"{len(y):,} rows, {X.shape[1]:,} features. {roles.target.describe()}"]
     if unlabelled := np.count_nonzero(np.isnan(y)):
         notes.append(f"{unlabelled:,} rows have no label. They are unlabelled rows for the graph.")
+    notes += _repeat_notes(X, dealer, folds)
     notes += [*table.notes, *roles.target.notes, *schema.notes, *suspects(table, schema, truth, matrix=X)]
-    if models:
+    if external:
         notes.append(
-            f"{len(models)} models come from another tool, which trained them on rows that are test rows "
+            f"{len(external)} models come from another tool, which trained them on rows that are test rows "
             "here. Scores of ensembles that use them may be a little optimistic."
         )
-    about = {
-        "schema": schema.to_json(),
-        "target": roles.target.to_json(),
-        "names": schema.names,
-        "categories": list(schema.categories.items()),
-        "ids": roles.ids,
-        "external": models,
-        "notes": notes,
-    }
-    group = np.arange(0) if roles.group is None else roles.group
-    return Dataset(X, y, truth, roles.weight, group, external, classes, list(schema.categories), folds, about)
+    return Dataset(
+        schema=schema,
+        target=roles.target,
+        X=X,
+        y=y,
+        truth=truth,
+        weight=roles.weight,
+        group=dealer.together,
+        keys=ordering_keys(X),
+        folds=folds,
+        seed=settings.seed,
+        ids=roles.ids,
+        id_cells=table.frame[roles.ids].astype("str").fillna("").to_numpy(object).astype(str),
+        external=external,
+        external_values=external_values,
+        notes=notes,
+    )
 
 
-def _folds(dealer: Dealer, roles: Roles, settings: dict[str, Any], is_test: np.ndarray) -> Folds:
-    if settings["holdout"]:
-        return assignment.holdout(dealer, settings["holdout"])
+def _repeat_notes(X: Any, dealer: Dealer, folds: Folds) -> list[str]:
+    keys = row_keys(X)
+    repeats = len(keys) - len(np.unique(keys))
+    if not repeats or dealer.time is not None:
+        return []
+    found = f"{repeats:,} of the {len(keys):,} rows repeat the features of an earlier row."
+    if dealer.copies is None:
+        return [f"{found} That is natural with so few different values, so they count as separate rows."]
+    given_away = sum(
+        int(np.isin(keys[folds.rows(split.test)], keys[folds.rows(split.train)]).sum())
+        for split in folds.outer
+    )
+    if given_away:
+        return [
+            f"{found} In the split that was asked for, {given_away:,} test rows have a copy among their "
+            "training rows, so the scores may be too good for new rows."
+        ]
+    return [f"{found} They look like copies, so each stays in the same fold as its original."]
+
+
+def _folds(dealer: Dealer, roles: Roles, settings: SplitSettings, is_test: np.ndarray) -> Folds:
+    if settings.holdout:
+        return assignment.holdout(dealer, settings.holdout)
     if is_test.any():
         if np.isnan(dealer.y[is_test]).all():
             raise InputError("The test file has no labels. To predict it, use `secateur predict`.")
-        return assignment.given_test(dealer, is_test, settings["folds"])
+        return assignment.given_test(dealer, is_test, settings.folds)
     if roles.fold is None:
-        return assignment.cross_validation(dealer, settings["folds"])
+        return assignment.cross_validation(dealer, settings.folds)
     count = roles.fold.max() + 1
     if not 2 <= count <= MAX_FOLDS or len(np.unique(roles.fold[~np.isnan(dealer.y)])) < count:
         raise InputError(

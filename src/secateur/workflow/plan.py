@@ -1,7 +1,7 @@
 """The jobs that a config asks for. Each gets only its own slice of the config, so an edit reruns no more."""
 
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,20 @@ from secateur.cache.keys import PACKAGE, class_digest, code_digest, digest, file
 from secateur.config.loading import COMPRESSED, Experiment, file_name
 from secateur.config.schema import Columns, Reading, Source
 from secateur.errors import InputError
+from secateur.graph.settings import GraphSettings
+from secateur.methods.catalogue import METHODS
+from secateur.methods.settings import BagDraw, ChoiceSettings, FormulaSettings, SelectionSettings
 from secateur.pool.spec import Recipe, expand, family_of
+from secateur.scoring.metrics import Goal
+from secateur.split.settings import SplitSettings
+from secateur.workflow.stages.keyed_pool import KeyedRecipe, MatrixSettings, TrainSettings
+from secateur.workflow.stages.settings import (
+    AveragesSettings,
+    BagsSettings,
+    FigureSettings,
+    KeyedBags,
+    ReportSettings,
+)
 
 UNKNOWN_MEGABYTES = 50.0
 PACKING = 6
@@ -24,54 +37,53 @@ class Planner:
     salt: str = ""
 
     def code(self, stage: str) -> str:
-        return digest(code_digest(self.root / "scripts" / f"{stage}.py"), self.salt)
+        """Of a stage's script, and of the methods that the catalogue names for it."""
+        modules = sorted(
+            {method.fit.partition(":")[0] for method in METHODS.values() if method.stage == stage}
+        )
+        script = self.root / "scripts" / f"{stage}.py"
+        return digest(code_digest(script), [_module_digest(module) for module in modules], self.salt)
 
-    def job(
-        self, stage: str, label: str, settings: dict[str, Any], inputs: dict[str, Any], **rest: Any
-    ) -> Job:
+    def job(self, stage: str, label: str, settings: Any, inputs: dict[str, Any], **rest: Any) -> Job:
+        """`settings` is a dataclass that the stage's script hands to the library, or plain values."""
         draft = Job(stage, "", label, settings, inputs)
-        key = digest(self.code(stage), settings, draft.each_input("key"))
+        plain = asdict(settings) if is_dataclass(settings) and not isinstance(settings, type) else settings
+        key = digest(self.code(stage), plain, draft.each_input("key"))
         rest.setdefault("megabytes", max((parent.megabytes for parent in draft.parents()), default=0.0))
         return Job(stage, key, label, settings, inputs, **rest)
 
     def experiment(self, experiment: Experiment) -> dict[str, Job]:
         """The jobs behind an experiment's `tables`, `model` and `figures`."""
-        name, config = experiment.name, experiment.config
-        metric = experiment.dataset.metric or config.metric
-        branches = experiment.dataset.branches or config.branches
+        name, config, entry = experiment.name, experiment.config, experiment.dataset
+        goal = Goal(entry.metric or config.metric, entry.miss_cost or config.miss_cost)
+        branches = entry.branches or config.branches
         dataset = self.split(experiment)
         inputs = {"dataset": dataset}
         if "rse" in branches:
-            inputs["weights"] = self.weights(experiment, dataset, metric)
+            inputs["weights"] = self.weights(experiment, dataset, goal)
         if "grafting" in branches:
-            inputs |= self.grafting(experiment, dataset, metric)
+            inputs |= self.grafting(experiment, dataset, goal)
         budgeted = "rse" in branches and bool(config.selection.max_models or config.selection.max_latency)
         ship = "rse-soft" if config.ship == "auto" and budgeted else config.ship
-        settings = {"metric": metric, "ship": ship}
-        tables = self.job("evaluate", f"{name}: evaluate", settings, inputs)
-        shipping = {"dataset": dataset, "evaluation": tables}
-        figures = {"title": name, **config.figures.model_dump()}
-        return {
-            "tables": tables,
-            "model": self.job(
-                "ship",
-                f"{name}: refit and save the model",
-                {"seed": config.seed},
-                shipping,
-                context={"code_folder": config.code_folder},
-            ),
-            "figures": self.job("figures", f"{name}: draw figures", figures, {"evaluation": tables}),
-        }
+        tables = self.job("evaluate", f"{name}: evaluate", ChoiceSettings(goal, ship), inputs)
+        model = self.job(
+            "ship",
+            f"{name}: refit and save the model",
+            None,
+            {"dataset": dataset, "evaluation": tables},
+            context={"code_folder": config.code_folder},
+        )
+        look = FigureSettings(title=name, **config.figures.model_dump())
+        figures = self.job("figures", f"{name}: draw figures", look, {"evaluation": tables})
+        return {"tables": tables, "model": model, "figures": figures}
 
     def report(self, experiments: list[Experiment], products: dict[str, dict[str, Job]]) -> Job:
-        config = experiments[0].config
-        settings = {
-            "names": list(products),
-            "variants": [{"dataset": e.name.removesuffix(e.suffix), **e.variant} for e in experiments],
-            "config": config.model_dump(
-                mode="json", exclude={"results", "downloads", "code_folder"}, exclude_none=True
-            ),
-        }
+        places = {"results", "downloads", "code_folder"}
+        settings = ReportSettings(
+            names=list(products),
+            variants=[{"dataset": e.name.removesuffix(e.suffix), **e.variant} for e in experiments],
+            config=experiments[0].config.model_dump(mode="json", exclude=places, exclude_none=True),
+        )
         inputs = {part: [jobs[part] for jobs in products.values()] for part in ("tables", "figures")}
         return self.job("report", "write the report", settings, inputs)
 
@@ -104,84 +116,89 @@ class Planner:
             "predictions": [entry.predictions],
         }
         inputs = {role: [self.download(experiment, s) for s in given if s] for role, given in sources.items()}
-        settings = {
-            "reading": entry.model_dump(include=set(Reading.model_fields)),
-            "columns": entry.model_dump(include=set(Columns.model_fields)),
-            "target_last": bool(entry.openml),
-            "holdout": entry.holdout,
-            **config.model_dump(include={"folds", "seed", "label_rate"}),
-        }
+        settings = SplitSettings(
+            reading=entry.model_dump(include=set(Reading.model_fields)),
+            columns=entry.model_dump(include=set(Columns.model_fields)),
+            target_last=bool(entry.openml),
+            holdout=entry.holdout,
+            folds=config.folds,
+            seed=config.seed,
+            label_rate=config.label_rate,
+        )
         megabytes = sum(job.megabytes for jobs in inputs.values() for job in jobs)
         return self.job("split", f"{experiment.name}: read and split", settings, inputs, megabytes=megabytes)
 
-    def weights(self, experiment: Experiment, dataset: Job, metric: str) -> Job:
-        name, config = experiment.name, experiment.config
+    def weights(self, experiment: Experiment, dataset: Job, goal: Goal) -> Job:
+        name, config, selection = experiment.name, experiment.config, experiment.config.selection
         inputs = {"dataset": dataset, "matrix": self.matrix(experiment, dataset)}
         if config.graph.rows != "none":
-            inputs["graph"] = self.job(
-                "graph", f"{name}: build graphs", config.graph.model_dump(), {"dataset": dataset}
-            )
-        settings = {
-            **config.selection.model_dump(),
-            "lams": sorted(set(config.selection.lams)),
-            "metric": metric,
-        }
+            graph = GraphSettings(**config.graph.model_dump())
+            inputs["graph"] = self.job("graph", f"{name}: build graphs", graph, {"dataset": dataset})
+        settings = SelectionSettings(
+            goal=goal,
+            lams=sorted(set(selection.lams)),
+            solver=selection.solver,
+            max_models=selection.max_models,
+            max_latency=selection.max_latency,
+        )
         return self.job("weights", f"{name}: solve for weights", settings, inputs)
 
     def matrix(self, experiment: Experiment, dataset: Job) -> Job:
-        name, config = experiment.name, experiment.config
-        base = digest(self.code("train"), dataset.key, config.seed)
-        groups = [
-            _keyed(recipe, base, config.code_folder)
-            for recipe in expand(entry.model_dump() for entry in config.pool)
-        ]
-        limits = config.training.model_dump(exclude={"jobs"})
-        count = min(config.training.jobs, len(groups))
-        batches, context = [], {"clock": base, "code_folder": config.code_folder}
+        name, config, training = experiment.name, experiment.config, experiment.config.training
+        base = digest(self.code("train"), dataset.key)
+        recipes = expand(entry.model_dump() for entry in config.pool)
+        groups = [_keyed(recipe, base, config.code_folder) for recipe in recipes]
+        count, batches = min(training.jobs, len(groups)), []
         for number in range(count):
-            settings = {"groups": groups[number::count], "seed": config.seed, **limits}
-            items = tuple(key for group in groups[number::count] for key in group["keys"])
-            label = f"{name}: train batch {number + 1} of {count}"
-            batches.append(
-                self.job("train", label, settings, {"dataset": dataset}, items=items, context=context)
+            dealt = groups[number::count]
+            batch = self.job(
+                "train",
+                f"{name}: train batch {number + 1} of {count}",
+                TrainSettings(dealt, training.fit_timeout, training.time_limit),
+                {"dataset": dataset},
+                items=tuple(key for group in dealt for key in group.keys),
+                context={"clock": base, "code_folder": config.code_folder},
             )
+            batches.append(batch)
         # The key leaves the batches out: how the work was dealt does not change it.
-        settings = {"groups": groups, "time_limit": config.training.time_limit}
+        settings = MatrixSettings(groups, training.time_limit)
         job = self.job("matrix", f"{name}: collect predictions", settings, {"dataset": dataset})
         job.inputs["batches"] = batches
         return job
 
-    def grafting(self, experiment: Experiment, dataset: Job, metric: str) -> dict[str, Job]:
-        name, config, grafting = experiment.name, experiment.config, experiment.config.grafting
-        form = grafting.model_dump(include={"degree", "powers", "standardize", "mode", "solver", "max_terms"})
-        settings: dict[str, Any] = {"form": form, "lam": grafting.lam, "metric": metric}
-        formula = self.job("formula", f"{name}: graft one formula", settings, {"dataset": dataset})
+    def grafting(self, experiment: Experiment, dataset: Job, goal: Goal) -> dict[str, Job]:
+        name, grafting = experiment.name, experiment.config.grafting
+        form = FormulaSettings(
+            **grafting.model_dump(include={field.name for field in fields(FormulaSettings)})
+        )
+        formula = self.job("formula", f"{name}: graft one formula", form, {"dataset": dataset})
         inputs = {"dataset": dataset, "formula": formula}
-        bags, series = [], []
-        removals = {"grafting-rows": "rows", "grafting-features": grafting.remove_features}
+        bags, all_series = [], []
         for rate in sorted(set(grafting.rates)):
-            draws: list[dict[str, Any]] = []
-            for method, remove in removals.items():
-                draw = {"remove": remove, "rate": rate, "seed": config.seed}
-                keys = [digest(self.code("bags"), formula.key, draw, bag) for bag in range(grafting.bags)]
-                draws.append({**draw, "keys": keys})
-                series.append({"method": method, "rate": rate, "keys": keys})
+            series = []
+            for draw in (BagDraw("rows", rate), BagDraw(grafting.remove_features, rate)):
+                common = digest(self.code("bags"), formula.key, asdict(draw))
+                series.append(KeyedBags(draw, [digest(common, number) for number in range(grafting.bags)]))
             label = f"{name}: graft bags at a rate of {rate:.0%}"
-            items = tuple(key for draw in draws for key in draw["keys"])
-            bags.append(self.job("bags", label, {"draws": draws}, inputs, items=items))
+            items = tuple(key for each in series for key in each.keys)
+            bags.append(self.job("bags", label, BagsSettings(series), inputs, items=items))
+            all_series += series
         counts = sorted({min(count, grafting.bags) for count in grafting.counts})
-        settings = {"series": series, "counts": counts, "metric": metric}
+        settings = AveragesSettings(goal, all_series, counts)
         jobs = {"averages": self.job("averages", f"{name}: average bags", settings, {**inputs, "bags": bags})}
         if grafting.comparisons:
-            settings = {"metric": metric, "seed": config.seed}
-            jobs["comparisons"] = self.job("comparisons", f"{name}: fit the comparisons", settings, inputs)
+            jobs["comparisons"] = self.job("comparisons", f"{name}: fit the comparisons", goal, inputs)
         return jobs
 
 
-def _keyed(recipe: Recipe, base: str, code_folder: str) -> dict[str, Any]:
-    """A recipe with a key per member, which does not depend on who else is in the pool."""
-    code = code_digest(PACKAGE / "pool" / "families" / f"{family_of(recipe.family).module}.py")
+def _keyed(recipe: Recipe, base: str, code_folder: str) -> KeyedRecipe:
+    family = family_of(recipe.family)
+    code = _module_digest(f"secateur.pool.families.{family.module}")
     if "." in recipe.family:
         code += class_digest(recipe.family, (*sys.path, code_folder))
-    common = digest(base, code, {**asdict(recipe), "variants": None})
-    return {"recipe": asdict(recipe), "keys": [digest(common, variant) for variant in recipe.variants]}
+    common = digest(base, code, asdict(family), {**asdict(recipe), "variants": None})
+    return KeyedRecipe(recipe, [digest(common, variant) for variant in recipe.variants])
+
+
+def _module_digest(module: str) -> str:
+    return code_digest(PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py"))

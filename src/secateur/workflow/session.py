@@ -14,7 +14,6 @@ from secateur.cache.jobs import CACHE, RETRY, STORE, Job
 from secateur.cache.keys import PACKAGE
 from secateur.config.loading import experiments
 from secateur.files import atomic, sha256
-from secateur.pool.spec import Recipe
 from secateur.workflow.console import plain_errors, show_failures
 from secateur.workflow.dag import Dag, DagNode
 from secateur.workflow.plan import Planner
@@ -172,11 +171,11 @@ class Session:
             group
             for job in self.jobs.values()
             if job.stage == "train" and not self._stored(job)
-            for group in job.settings["groups"]
+            for group in job.settings.groups
         ]
         # The check imports scikit-learn, a second's wait that the bundled pools can do without.
         if groups and self._own_pool and not self.dag.conda:
             from secateur.pool.checks import check_recipes
 
             sys.path.append(self.experiments[0].config.code_folder)
-            check_recipes([Recipe(**group["recipe"]) for group in groups])
+            check_recipes([group.recipe for group in groups])

@@ -1,0 +1,87 @@
+"""What the methods that weight a pool share: their evidence, and the ensemble that they end in."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from secateur.graph.splits import RowGraph
+from secateur.methods.contract import Design, Evidence, HeldOut, MethodFit, NewRows, Share
+from secateur.methods.settings import SelectionSettings
+from secateur.pool.learners import ExternalLearner
+from secateur.pool.matrix import PoolMember
+from secateur.scoring.decision import Decision
+from secateur.scoring.labels import Labels
+from secateur.selection.blend import Blend
+from secateur.selection.budget import Costs
+from secateur.split.view import TrainingView
+
+
+@dataclass(frozen=True)
+class PoolEvidence(Evidence):
+    """`held` is (the view's held rows, members, outputs). `shared` keeps work that several methods need."""
+
+    members: list[PoolMember]
+    held: np.ndarray
+    graph: RowGraph | None
+    settings: SelectionSettings
+    shared: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return self.view.labels(self.view.held_rows)
+
+    @cached_property
+    def costs(self) -> Costs:
+        return pool_costs(self.members)
+
+    def ensemble(
+        self, weights: np.ndarray, blend: Blend | None = None, decision: Decision | None = None
+    ) -> MethodFit:
+        """From a weight per member. The defaults are the weighted mean, and the metric's rule for it."""
+        used = np.flatnonzero(weights)
+        blend = blend or Blend(weights[used].tolist())
+        members, blended = [self.members[member] for member in used], blend(self.held[:, used])
+        return MethodFit(
+            design=EnsembleDesign(used, members, blend),
+            decision=decision or self.metric.rule(self.labels, blended),
+            size=len(used),
+            latency=self.costs.total(weights),
+            held_out=HeldOut(self.view.held_rows, blended),
+            shares=tuple(Share(m.name, m.family, w) for m, w in zip(members, blend.weights, strict=True)),
+        )
+
+
+@dataclass(frozen=True)
+class EnsembleDesign(Design):
+    """`places` are the positions of `members` in the pool."""
+
+    places: np.ndarray
+    members: list[PoolMember]
+    blend: Blend
+
+    def predict(self, rows: NewRows) -> np.ndarray:
+        assert rows.members is not None
+        return self.blend(rows.members[:, self.places])
+
+    def predictor(self, view: TrainingView) -> Any:
+        from secateur.shipping.predictors import EnsemblePredictor
+
+        learners = [member.learner for member in self.members]
+        external = {each.name: each.columns for each in learners if isinstance(each, ExternalLearner)}
+        return EnsemblePredictor([fit for fit in self.refit(view) if fit is not None], external, self.blend)
+
+    def refit(self, view: TrainingView) -> list[Any]:
+        """Fit the selected members, and no others. Those that share a fit share an entry."""
+        fits = []
+        for _, group in groupby(self.members, lambda member: member.group):
+            members = list(group)
+            fits.append(members[0].learner.only([member.variant for member in members]).fit(view))
+        return fits
+
+
+def pool_costs(members: list[PoolMember]) -> Costs:
+    times = np.array([member.microseconds for member in members])
+    return Costs(times, np.array([member.group for member in members]))

@@ -1,0 +1,125 @@
+"""Regularised selective ensembles: the paper's two votes, and the soft blend that is the default."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from secateur.methods.contract import HeldOut, MethodFit
+from secateur.methods.ensembles import PoolEvidence
+from secateur.selection.blend import Blend, hard_votes
+from secateur.selection.predictions import Predictions
+from secateur.selection.problem import Setting, WeightProblem
+from secateur.selection.selector import RIDGE, Ensemble, Selector
+
+# The paper's RSE gives an equal vote to each model above this weight.
+VOTING_WEIGHT = 1e-6
+FRONTIER_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
+FRONTIER_BUDGETS = 10
+
+
+def soft(evidence: PoolEvidence) -> MethodFit:
+    selector, ensemble = select(evidence, "squared")
+    rows, predictions = selector.validate(ensemble.setting)
+    return replace(
+        _as_fit(evidence, ensemble),
+        held_out=HeldOut(evidence.view.held_rows[rows], predictions),
+        study=lambda: chain(_lam_path(evidence, selector), _frontier(evidence, selector, ensemble.setting)),
+    )
+
+
+def weighted_vote(evidence: PoolEvidence) -> MethodFit:
+    selector, ensemble = select(evidence, "hinge")
+    return replace(_as_fit(evidence, ensemble, votes=True), study=partial(_lam_path, evidence, selector))
+
+
+def equal_vote(evidence: PoolEvidence) -> MethodFit:
+    ensemble = select(evidence, "hinge")[1]
+    voters = ensemble.weights > VOTING_WEIGHT
+    weights = voters / voters.sum()
+    fit = evidence.ensemble(weights, Blend(weights[voters].tolist(), votes=True))
+    return replace(fit, tags={"lam": ensemble.setting.lam})
+
+
+def select(evidence: PoolEvidence, loss: str) -> tuple[Selector, Ensemble]:
+    """The ensemble that cross-validation prefers for the `squared` or the `hinge` loss, and its selector."""
+    if loss not in evidence.shared:
+        selector = _selector(evidence, loss)
+        evidence.shared[loss] = selector, selector.choose(_grid(evidence, selector))
+    return evidence.shared[loss]
+
+
+def _selector(evidence: PoolEvidence, loss: str) -> Selector:
+    view, graph, settings = evidence.view, evidence.graph, evidence.settings
+    problem = WeightProblem(
+        Predictions.of(hard_votes(evidence.held) if loss == "hinge" else evidence.held),
+        evidence.labels,
+        loss,
+        laplacian=graph.laplacian if graph else None,
+        fold=view.cells,
+        in_graph=graph.inside if graph else None,
+    )
+    selector = Selector(
+        problem,
+        evidence.metric,
+        calibrate=settings.calibrate,
+        max_models=settings.max_models,
+        max_cost=settings.max_latency,
+        costs=evidence.costs,
+        solver=settings.solver,
+        ordered=view.ordered,
+    )
+    if settings.max_models or settings.max_latency:
+        _consider_all(selector)
+    return selector
+
+
+def _consider_all(selector: Selector) -> None:
+    """The best small ensemble may need models that the optimum does without. This also rules out copies."""
+    selector.problem.load(np.arange(selector.problem.models))
+
+
+def _grid(evidence: PoolEvidence, selector: Selector) -> list[Setting]:
+    if evidence.settings.fixed_lam is not None:
+        return [Setting(evidence.settings.fixed_lam, RIDGE)]
+    return selector.grid(evidence.settings.lams)
+
+
+def _as_fit(evidence: PoolEvidence, ensemble: Ensemble, votes: bool = False) -> MethodFit:
+    fit = evidence.ensemble(ensemble.weights, replace(ensemble.blend, votes=votes), ensemble.decision)
+    return replace(fit, tags={"lam": ensemble.setting.lam})
+
+
+def _lam_path(evidence: PoolEvidence, selector: Selector) -> Iterator[tuple[str, MethodFit]]:
+    for ensemble in selector.fit(_grid(evidence, selector)):
+        yield "lam_path", _as_fit(evidence, ensemble, votes=selector.problem.loss == "hinge")
+
+
+def _frontier(
+    evidence: PoolEvidence, selector: Selector, setting: Setting
+) -> Iterator[tuple[str, MethodFit]]:
+    """What a run would ship under each limit on the members or on their time."""
+    free = replace(selector, max_models=None, max_cost=None, solver="active-set")
+    _consider_all(free)
+    optimum = free.problem.solve([setting])[0]
+    limits: list[tuple[str, float, Selector]] = [
+        ("max_models", size, replace(free, max_models=size)) for size in FRONTIER_SIZES
+    ]
+    limits += [("max_latency", time, replace(free, max_cost=time)) for time in _budgets(evidence, free)]
+    for budget, limit, limited in limits:
+        fit = _as_fit(evidence, limited.finish(setting, optimum))
+        yield "frontier", replace(fit, tags={"budget": budget, "limit": limit})
+
+
+def _budgets(evidence: PoolEvidence, selector: Selector) -> list[float]:
+    """Round times from that of the fastest model to that of the whole pool."""
+    costs = evidence.costs
+    alone = np.array([costs.total(member) for member in np.eye(len(costs.time))])
+    if not alone.any():
+        return []
+    whole = costs.total(np.ones(len(alone)))
+    spaced = np.geomspace(1.1 * alone[alone > 0].min(), 1.1 * whole, FRONTIER_BUDGETS)
+    rounded = sorted({float(f"{budget:.2g}") for budget in spaced})
+    return [budget for budget in rounded if budget >= alone[selector.problem.predictions.usable].min()]

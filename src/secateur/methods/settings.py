@@ -1,0 +1,49 @@
+"""What the methods take from the config, or from an estimator's parameters. Nothing heavy is imported."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from secateur.scoring.metrics import Goal
+
+
+@dataclass(frozen=True)
+class SelectionSettings:
+    """Several `lams` are chosen among, beside no graph at all. `max_latency` is in microseconds a row."""
+
+    goal: Goal
+    lams: Sequence[float]
+    fixed_lam: float | None = None
+    solver: str = "active-set"
+    max_models: int | None = None
+    max_latency: float | None = None
+    calibrate: bool = True
+
+
+@dataclass(frozen=True)
+class FormulaSettings:
+    """A `degree` or `lam` of None is chosen from the data. The rest are as in `grafting.settings`."""
+
+    degree: int | None = None
+    lam: float | None = None
+    powers: bool = True
+    standardize: bool = True
+    mode: str = "batch"
+    solver: str = "newton"
+    max_terms: int | None = None
+    tol: float = 1e-7
+
+
+@dataclass(frozen=True)
+class BagDraw:
+    """What a series of bags lose: a share `rate` of the rows, features or candidates."""
+
+    remove: str
+    rate: float
+
+
+@dataclass(frozen=True)
+class ChoiceSettings:
+    """`ship` is a method's name, or "auto"."""
+
+    goal: Goal
+    ship: str
