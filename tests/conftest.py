@@ -15,3 +15,14 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("needs the public data sets in SECATEUR_DATA: see docs/benchmarks.md")
     return folder
+
+
+@pytest.fixture
+def save(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def save(content, name="table.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / name
+
+    return save

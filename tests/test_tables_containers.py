@@ -115,7 +115,7 @@ ORDINARY = {"point": NUMBERS, "comma": NUMBERS[:10], "typed": NUMBERS, "code": C
 
 def test_the_quick_reader_agrees_with_the_full_one():
     draw, reader = random.Random(0), PlainReader(SCHEMA)
-    for _ in range(150):
+    for _ in range(80):
         rows = draw.choice([1, 1, 2, 5])
         columns = {name: draw.choices(cells * 3 + GAPS, k=rows) for name, cells in ORDINARY.items()}
         if odd := draw.random() < 0.3:

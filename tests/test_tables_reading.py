@@ -26,15 +26,6 @@ MATRIX = [[1.5, 1], [np.nan, 0], [-1200.25, 0]]
 SEMICOLONS = "size;city;y\n1,5;Zürich;007\n;Rome;1.0\n-1.200,25;Rome;None\n"
 
 
-@pytest.fixture
-def save(tmp_path):
-    def save(content, name="table.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
-
-
 def assert_clean(table):
     schema = Schema.infer(table, exclude=["y"])
     assert (schema.names, schema.categories) == (["size", "city"], {1: ["Rome", "Zürich"]})
@@ -120,9 +111,8 @@ def test_unusual_headers_and_cells(save, text, columns):
         ("a,b\nr1,1,2\nr2,3,4\n", {}, "row 1 has 3 cells"),
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', {}, "never closed"),
         ("a,b,a\n1,2,3\n", {}, "More than one column is named 'a'"),
-        (CLEAN.encode("cp1252"), {}, "not UTF-8"),
-        (CLEAN.encode("utf-16"), {}, "not UTF-8"),
-        (b"a,b\n" + b"1,2\n" * 600_000 + b"\xe9,2\n", {}, "not UTF-8"),
+        (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not utf-8 text.*option encoding"),
+        (CLEAN, {"encoding": "klingon"}, "Unknown encoding"),
         ("", {}, "empty"),
         ("a,b\n", {}, "no rows"),
         (CLEAN, {"format": "parquet"}, "another format"),
@@ -241,11 +231,11 @@ def test_workbooks(tmp_path):
         sheet.append(row)
     sheet.append([-1200.25, "Rome", "None"])
     book.save(path)
-    table = read_table(path, sheet="data")
-    assert_clean(table)
-    assert "Read sheet 'Data'" in table.notes[0]
+    for table in (read_table(path, sheet="data"), read_table(path)):
+        assert_clean(table)
+        assert "Read sheet 'Data'" in table.notes[0]
     with pytest.raises(InputError, match=r"holds no table.*'Data'"):
-        read_table(path)
+        read_table(path, sheet="Sheet")
     with pytest.raises(InputError, match="Did you mean 'Data'"):
         read_table(path, sheet="Dta")
 

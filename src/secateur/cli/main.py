@@ -8,7 +8,7 @@ from importlib import import_module
 
 from secateur.errors import InputError
 
-READING = ("format", "sheet", "separator", "decimal", "day_first", "categorical")
+READING = ("format", "sheet", "encoding", "separator", "decimal", "day_first", "categorical")
 COLUMNS = ("target", "task", "positive", "id", "weight", "group", "time", "fold")
 
 
@@ -107,7 +107,8 @@ def _add_learning(parser: argparse.ArgumentParser) -> None:
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("reading (default: detected)").add_argument
     add("--format", help="csv, parquet, xlsx, libsvm or arff")
-    add("--sheet", help="of an xlsx file (default: the first)")
+    add("--sheet", help="of an xlsx file (default: the first with a table)")
+    add("--encoding", help="of a text file that is not UTF-8, UTF-16 or cp1252, such as cp1250")
     add("--separator", metavar="CHARACTER")
     add("--decimal", metavar="MARK", help="'.' or ','")
     add("--day-first", action=argparse.BooleanOptionalAction, help="whether 01/02/2024 is 1 February")

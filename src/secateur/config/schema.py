@@ -79,7 +79,10 @@ class Reading(Section):
     format: str | None = Field(
         None, description="csv, parquet, xlsx, libsvm or arff. Default: from the name."
     )
-    sheet: str | None = Field(None, description="The sheet of an xlsx file. Default: the first.")
+    sheet: str | None = Field(None, description="The sheet of an xlsx file. Default: the first with a table.")
+    encoding: str | None = Field(
+        None, description="Of a text file, such as cp1250. Default: UTF-8, UTF-16 or cp1252, detected."
+    )
     separator: str | None = Field(None, description="The field separator. Default: detected.")
     decimal: Literal[".", ","] | None = Field(None, description="The decimal mark. Default: detected.")
     day_first: bool | None = Field(None, description="Whether 01/02/2024 is 1 February. Default: detected.")

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from secateur.errors import InputError
 from secateur.files import sha256
-from secateur.tables.download import fetch, fetch_openml
+from secateur.tables.download import fetch
+from secateur.tables.openml import fetch_openml
 
 
 def snapshot(path: Path, url: str | None, openml: int | None, checksum: str | None, copy: Path) -> None:

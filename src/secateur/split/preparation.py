@@ -28,13 +28,13 @@ def prepare_dataset(
 ) -> Dataset:
     tables = [read_table(file, **settings.reading) for file in [*files, *test]]
     table, training_rows = concatenate(tables), sum(len(each.frame) for each in tables[: len(files)])
-    default = table.frame.columns[-1] if settings.target_last else "target"
+    default = table.frame.columns[-1] if settings.target_last and "targets" not in table.frame.attrs else None
     given = {**settings.columns, "target": settings.columns["target"] or default}
     roles = Roles.read(table.frame, given, training_rows)
     classes, truth = len(roles.target.classes), roles.y
     if (labelled := np.count_nonzero(~np.isnan(truth) & (roles.weight > 0))) < MIN_ROWS:
         raise InputError(f"Only {labelled} rows have a label and a weight. At least {MIN_ROWS} are needed.")
-    schema = Schema.infer(table, exclude=roles.columns)
+    schema = Schema.infer(table, exclude=roles.non_features)
     X = schema.matrix(table)
     # Every later stage takes rows.
     X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X
@@ -50,7 +50,8 @@ def prepare_dataset(
     if unlabelled := np.count_nonzero(np.isnan(y)):
         notes.append(f"{unlabelled:,} rows have no label. They are unlabelled rows for the graph.")
     notes += _repeat_notes(X, dealer, folds)
-    notes += [*table.notes, *roles.target.notes, *schema.notes, *suspects(table, schema, truth, matrix=X)]
+    notes += [*table.notes, *roles.notes, *roles.target.notes, *schema.notes]
+    notes += suspects(table, schema, truth, matrix=X)
     if external:
         notes.append(
             f"{len(external)} models come from another tool, which trained them on rows that are test rows "

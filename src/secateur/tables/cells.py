@@ -1,5 +1,6 @@
 """Cells as text, numbers or dates. A spelling with two readings is settled by evidence, or refused."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import time, timedelta
@@ -21,6 +22,10 @@ _GAP = r" '\x{a0}\x{202f}\x{2009}\x{2019}"
 _NUMBER = r"^[+-]?((\d+|{grouped})({mark}\d*)?|{mark}\d+)([eE][+-]?\d+)?$"
 _WITH_POINT = _NUMBER.format(mark=r"\.", grouped=rf"[1-9]\d?\d?([,{_GAP}]\d{{3}})+|[1-9]\d?(,\d\d)+,\d{{3}}")
 _WITH_COMMA = _NUMBER.format(mark=",", grouped=rf"[1-9]\d?\d?([.{_GAP}]\d{{3}})+")
+_CLOCK = (
+    r"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<minus>-?)(?P<hours>\d+):(?P<minutes>[0-5]\d)"
+    r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?\pZ?(?P<half>[aApP][mM])?$"
+)
 
 _TIME = r"([T ,]+\d{1,2}:\d\d.*)?$"
 _YEAR_FIRST = r"^\d{4}([-/.]\d\d?[-/.]\d\d?|-(0[1-9]|1[012]))" + _TIME
@@ -59,11 +64,21 @@ class Parsed:
 
 
 def locate(series: pd.Series, faulty: np.ndarray) -> str:
-    """Begin a message about the first faulty cell. Rows count from 1, below the header."""
+    """Begin a message about the first faulty cell."""
     position = int(faulty.argmax())
-    row = position + 1 + series.attrs.get("offset", 0)
     column = "The column" if series.name is None else f"Column {series.name!r}"
-    return f"{column} has {str(series.iloc[position])[:60]!r} in row {row:,}"
+    cell = series.iloc[position]
+    content = "no value" if pd.isna(cell) is True else repr(str(cell)[:60])
+    return f"{column} has {content} in {_row_name(series.attrs, position)}"
+
+
+def _row_name(hints: Mapping[Any, Any], position: int) -> str:
+    """Rows count from 1, below the header of their own file."""
+    for file, rows in hints.get("parts", []):
+        if position < rows:
+            return f"row {position + 1:,} of {file}"
+        position -= rows
+    return f"row {position + 1 + hints.get('offset', 0):,}"
 
 
 def as_text(series: pd.Series) -> pa.ChunkedArray:
@@ -208,7 +223,23 @@ def _spelt_numbers(series: pd.Series, usual: str | None) -> Parsed:
     readable = point | comma | _matches(bare, r"(?i)^[+-]?inf(inity)?$")
     values = np.full(len(cells), np.nan)
     values[readable] = plain.filter(readable).cast(pa.float64()).to_numpy()
+    if (clock := _matches(cells, _CLOCK)).any():
+        values[clock] = _clock_seconds(cells.filter(clock))
+    readable |= clock
     return Parsed(values[rows], (~readable & ~_is_void(cells))[rows], mark, doubt)
+
+
+def _clock_seconds(cells: pa.Array) -> np.ndarray:
+    """Read times of day and durations, as a sheet or a data frame saves them in a text file."""
+    parts = pc.extract_regex(cells, _CLOCK)
+    days, hours, minutes, seconds = (
+        pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.float64()).to_numpy()
+        for name in ("days", "hours", "minutes", "seconds")
+    )
+    half = parts.field("half")
+    hours = np.where(_matches(half, "."), hours % 12 + 12 * _matches(half, "[pP]"), hours)
+    sign = np.where(_matches(parts.field("minus"), "-"), -1, 1)
+    return 86_400 * days + sign * (3600 * hours + 60 * minutes + seconds)
 
 
 def parse_dates(series: pd.Series, usual: bool | None = None) -> Parsed:

@@ -83,7 +83,7 @@ def _frame(schema: Schema, data: Any) -> pd.DataFrame:
 
 def _sparse_matrix(schema: Schema, table: Table) -> Any:
     if table.sparse is None and "first_index" not in table.frame.attrs:
-        frame = table.frame.drop(columns=libsvm.LABEL, errors="ignore")
+        frame = table.frame.drop(columns=[libsvm.LABEL, libsvm.QUERY], errors="ignore")
         _require_width(frame.shape[1], schema.sparse_width)
         frame = frame[schema.names] if set(frame.columns) == set(schema.names) else frame
         table = Table(pd.DataFrame(), np.column_stack([numbers(column) for _, column in frame.items()]))

@@ -1,11 +1,12 @@
-"""Which format a file is in, and its bytes without their compression."""
+"""Which format a file is in, and its bytes without their compression and as UTF-8."""
 
+import codecs
 import lzma
 import re
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -24,22 +25,61 @@ FORMATS = {
     "libsvm": (".libsvm", ".svm", ".svmlight"),
     "arff": (".arff",),
 }
-CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+PACKED = (".gz", ".bz2", ".zst", ".xz", ".zip")
+# Compression goes by content, since servers and browsers unpack files without renaming them.
+SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d(1AY&SY|\x17rE8P)", "zstd": rb"\x28\xb5\x2f\xfd"}
+XZ_SIGNATURE = b"\xfd7zXZ\0"
+
+# What Excel saves. Other code pages are left to the option: a few accents cannot tell them apart.
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODING_BYTES = 16 << 20
+
+Opener = Callable[[], pa.NativeFile]
 
 
 @contextmanager
-def opener(path: Path) -> Iterator[Callable[[], pa.NativeFile]]:
+def opener(path: Path) -> Iterator[Opener]:
     """Yield a function that opens the file's uncompressed bytes."""
-    suffix = path.suffix.lower()
-    if suffix not in UNPACKERS:
-        yield partial(pa.input_stream, path, compression=CODECS.get(suffix))
-        return
-    # Arrow reads ahead on a thread, which can hang Python's exit if the stream is a Python object.
+    with path.open("rb") as stream:
+        head = stream.read(16)
+    if path.suffix.lower() == ".zip" or head.startswith(XZ_SIGNATURE):
+        with _copied(lzma.open(path) if head.startswith(XZ_SIGNATURE) else _open_zip(path)) as open_copy:
+            yield open_copy
+    else:
+        codec = next((codec for codec, sign in SIGNATURES.items() if re.match(sign, head)), None)
+        yield partial(pa.input_stream, path, compression=codec)
+
+
+def detected_encoding(open_file: Opener) -> str:
+    import chardet
+
+    with open_file() as stream:
+        head = stream.read(ENCODING_BYTES + 1)  # The extra byte tells chardet that its sample is cut.
+    found = chardet.detect(
+        head, max_bytes=ENCODING_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
+    )
+    return found["encoding"] or "utf-8"
+
+
+def is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("ascii", "utf-8", "utf-8-sig")
+
+
+def text_opener(open_file: Opener, encoding: str) -> AbstractContextManager[Opener]:
+    """Return a context that yields a function which opens the same text as UTF-8."""
+    if is_utf8(encoding):
+        return nullcontext(open_file)
+    return _copied(pa.transcoding_input_stream(open_file(), encoding, "utf-8"))
+
+
+@contextmanager
+def _copied(source: Any) -> Iterator[Opener]:
+    """Arrow reads ahead on a thread, which can hang Python's exit if the stream runs Python code."""
     with TemporaryDirectory() as folder:
-        unpacked = Path(folder) / "table"
-        with UNPACKERS[suffix](path) as source, unpacked.open("wb") as copy:
+        path = Path(folder) / "table"
+        with source, path.open("wb") as copy:
             shutil.copyfileobj(source, copy)
-        yield partial(pa.input_stream, unpacked)
+        yield partial(pa.input_stream, path)
 
 
 def _open_zip(path: Path) -> IO[bytes]:
@@ -53,11 +93,8 @@ def _open_zip(path: Path) -> IO[bytes]:
             raise InputError(f"unpack it first ({error}).") from error
 
 
-UNPACKERS: dict[str, Callable[[Path], Any]] = {".xz": lzma.open, ".zip": _open_zip}
-
-
 def named_format(path: Path) -> str | None:
-    endings = [suffix for suffix in map(str.lower, path.suffixes) if suffix not in (*CODECS, *UNPACKERS)]
+    endings = [suffix for suffix in map(str.lower, path.suffixes) if suffix not in PACKED]
     for format, suffixes in FORMATS.items():
         if endings and endings[-1] in suffixes:
             return format
@@ -66,11 +103,16 @@ def named_format(path: Path) -> str | None:
     return None
 
 
-def sniffed_format(head: bytes) -> str:
+def binary_format(head: bytes) -> str | None:
+    """Recognise Parquet and workbooks by their first bytes."""
+    if head.startswith(b"PAR1\x15"):
+        return "parquet"
+    return "xlsx" if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else None
+
+
+def text_format(head: bytes) -> str:
     signs = {
-        "parquet": rb"\APAR1",
-        "xlsx": rb"\APK\x03\x04",
-        "arff": rb"(?im)^@(relation|attribute)\s",
+        "arff": rb"(?im)^(\xef\xbb\xbf)?[ \t]*@(relation|attribute)\s",
         "libsvm": rb"(?m)^[ \t]*[+-]?[\d.]+([ \t]+qid:\d+)?[ \t]+\d+:[+-]?[\d.eE+-]+( |\t\d+:|\r?$)",
     }
     return next((format for format, sign in signs.items() if re.search(sign, head)), "csv")

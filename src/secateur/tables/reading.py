@@ -18,14 +18,22 @@ from secateur.tables import libsvm
 from secateur.tables.arff import read_arff
 from secateur.tables.cells import as_text, conventions
 from secateur.tables.delimited import read_delimited
-from secateur.tables.formats import FORMATS, named_format, opener, sniffed_format
+from secateur.tables.formats import (
+    FORMATS,
+    Opener,
+    binary_format,
+    detected_encoding,
+    is_utf8,
+    named_format,
+    opener,
+    text_format,
+    text_opener,
+)
 from secateur.tables.header import HEAD_ROWS
+from secateur.tables.parquet import read_parquet
 from secateur.tables.spreadsheet import read_sheet
 from secateur.tables.table import Table, find_column, listing, match_column, require_distinct
 
-__all__ = ["FORMATS", "OPTIONS", "Table", "concatenate", "read_batches", "read_table"]
-
-OPTIONS = ("format", "sheet", "separator", "decimal", "day_first", "categorical")
 DAMAGE = (OSError, EOFError, ValueError, csv.Error, lzma.LZMAError, zipfile.BadZipFile, zlib.error)
 
 
@@ -34,9 +42,7 @@ def read_table(path: str | Path, **options: Any) -> Table:
     first, *rest = read_batches(path, **options)
     if not rest:
         return first
-    frame = pd.concat([table.frame for table in (first, *rest)], ignore_index=True)
-    for name in first.frame.select_dtypes("category"):
-        frame[name] = frame[name].astype("category")  # Lost if the batches' categories differ.
+    frame = _stack([table.frame for table in (first, *rest)])
     frame.attrs = first.frame.attrs
     return Table(frame, notes=[note for table in (first, *rest) for note in table.notes])
 
@@ -46,13 +52,18 @@ def read_batches(
     *,
     format: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     day_first: bool | None = None,
     categorical: Sequence[str] | None = None,
     rows: int = 65_536,
+    keep_empty: bool = False,
 ) -> Iterator[Table]:
-    """Yield CSV, TSV and Parquet in tables of about `rows` rows, and other formats as one table."""
+    """Yield CSV, TSV and Parquet in tables of about `rows` rows, and other formats as one table.
+
+    With `keep_empty`, a record whose cells are all empty stays a row, as predictions must line up.
+    """
     path = Path(path)
     require_choice("format", format, [None, *FORMATS])
     require_choice("decimal", decimal, [None, ".", ","])
@@ -60,13 +71,19 @@ def read_batches(
     separator = "\t" if separator in ("tab", r"\t") else separator
     if separator is not None and not re.fullmatch(r"[\t !#-~]", separator):
         raise InputError(f"The separator must be one character, such as ';', or 'tab', not {separator!r}.")
+    try:
+        "".encode(encoding or "utf-8")
+    except LookupError:
+        raise InputError(
+            f"Unknown encoding {encoding!r}. Examples are utf-8, cp1250 and shift_jis."
+        ) from None
     if not path.is_file():
         raise InputError(f"{path} is not a file." if path.exists() else f"There is no file {path}.")
 
     hints: dict[str, Any] = {}
     offset = 0
     try:
-        for table in _read(path, format, sheet, separator, rows):
+        for table in _read(path, format, sheet, encoding, separator, rows, keep_empty):
             frame = table.frame
             if not len(frame):
                 continue
@@ -75,7 +92,7 @@ def read_batches(
                 declared = [find_column(name, frame.columns) for name in declared]
                 hints = {**frame.attrs, **conventions(_sample(frame))}
                 declared += hints.get("categorical", [])
-                hints.update(decimal=decimal, day_first=day_first, categorical=declared)
+                hints.update(decimal=decimal, day_first=day_first, categorical=declared, file=path.name)
             frame.attrs = {**hints, "offset": offset}
             yield Table(frame, table.sparse, table.notes)
             offset += len(frame)
@@ -83,8 +100,8 @@ def read_batches(
         raise InputError(f"Cannot read {path}: {error}") from error
     except UnicodeError as error:
         raise InputError(
-            f"Cannot read {path}: it is not UTF-8 text. Save it again as UTF-8 ('CSV UTF-8' in Excel), "
-            "or set the option format if it is not a text file."
+            f"Cannot read {path}: it is not {encoding or 'UTF-8'} text throughout. Name its encoding in the "
+            "option encoding, such as cp1252, or set the option format if it is not a text file."
         ) from error
     except (*DAMAGE, pa.ArrowException) as error:
         raise InputError(f"Cannot read {path}, which may be damaged or in another format: {error}") from error
@@ -93,43 +110,50 @@ def read_batches(
 
 
 def _read(
-    path: Path, format: str | None, sheet: str | None, separator: str | None, rows: int
+    path: Path,
+    format: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    separator: str | None,
+    rows: int,
+    keep_empty: bool,
 ) -> Iterator[Table]:
-    format = format or named_format(path)
     with opener(path) as open_file:
-        format = format or sniffed_format(open_file().read(10_000))
+        format = format or binary_format(_head(open_file)) or named_format(path)
         if sheet is not None and format != "xlsx":
-            raise InputError(f"the option sheet is for workbooks, and this is {format}.")
-        if format in ("csv", "tsv"):
-            yield from read_delimited(open_file, separator, rows)
-            return
-        with open_file() as stream:
-            if format == "parquet":
-                yield from _read_parquet(
-                    stream if stream.seekable() else pa.BufferReader(stream.read()), rows
-                )
-            elif format == "xlsx":
-                yield read_sheet(io.BytesIO(stream.read()), sheet)
-            elif format == "arff":
-                yield read_arff(stream.read().decode("utf-8-sig"))
-            else:
-                yield libsvm.read_libsvm(stream.read())
+            raise InputError(f"the option sheet is for workbooks, and this is {format or 'text'}.")
+        if format == "parquet":
+            with open_file() as stream:
+                yield from read_parquet(stream if stream.seekable() else pa.BufferReader(stream.read()), rows)
+        elif format == "xlsx":
+            with open_file() as stream:
+                yield read_sheet(io.BytesIO(stream.read()), sheet, keep_empty)
+        else:
+            found = encoding or detected_encoding(open_file)
+            notes = (
+                [] if encoding or is_utf8(found) else [f"Read as {found}; the option encoding names another."]
+            )
+            with text_opener(open_file, found) as open_text:
+                for table in _read_text(open_text, format, separator, rows, keep_empty):
+                    yield Table(table.frame, table.sparse, notes + table.notes)
+                    notes = []
 
 
-def _read_parquet(stream: pa.NativeFile, rows: int) -> Iterator[Table]:
-    from pyarrow import parquet
+def _read_text(
+    open_text: Opener, format: str | None, separator: str | None, rows: int, keep_empty: bool
+) -> Iterator[Table]:
+    format = format or text_format(_head(open_text))
+    if format in ("csv", "tsv"):
+        yield from read_delimited(open_text, separator, rows, keep_empty)
+        return
+    with open_text() as stream:
+        content = stream.read()
+    yield read_arff(content.decode("utf-8-sig")) if format == "arff" else libsvm.read_libsvm(content)
 
-    def keep_whole(kind: pa.DataType) -> Any:
-        # A gap would otherwise turn long ids into rounded floats, and only in some batches.
-        if pa.types.is_integer(kind):
-            return pd.UInt64Dtype() if kind == pa.uint64() else pd.Int64Dtype()
-        return pd.BooleanDtype() if pa.types.is_boolean(kind) else None
 
-    file = parquet.ParquetFile(stream, pre_buffer=False, buffer_size=1 << 20)
-    names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
-    require_distinct(names)
-    for batch in file.iter_batches(rows, columns=names):
-        yield Table(batch.to_pandas(ignore_metadata=True, date_as_object=False, types_mapper=keep_whole))
+def _head(open_file: Opener) -> bytes:
+    with open_file() as stream:
+        return stream.read(50_000)
 
 
 def _sample(frame: pd.DataFrame) -> pa.Array:
@@ -141,6 +165,13 @@ def _sample(frame: pd.DataFrame) -> pa.Array:
     return pa.chunked_array(chunks, pa.large_string()).combine_chunks()
 
 
+def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    stacked = pd.concat(frames, ignore_index=True)
+    for name in frames[0].select_dtypes("category"):
+        stacked[name] = stacked[name].astype("category")  # Lost if the parts' categories differ.
+    return stacked
+
+
 def concatenate(tables: Sequence[Table]) -> Table:
     """Stack the files of one data set. Their columns may come in any order, but must be the same."""
     first, *rest = tables
@@ -148,21 +179,27 @@ def concatenate(tables: Sequence[Table]) -> Table:
         return first
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     hints = dict(first.frame.attrs)
+    hints["parts"] = [(table.frame.attrs.get("file"), len(table.frame)) for table in tables]
     if all("first_index" in table.frame.attrs for table in tables):
         from scipy import sparse
 
         parts = [libsvm.indexed_features(table) for table in tables]
         for part in parts:
             part.resize(part.shape[0], max(other.shape[1] for other in parts))
-        labels = pd.concat([table.frame[libsvm.LABEL] for table in tables], ignore_index=True)
-        stacked = libsvm.libsvm_table(sparse.vstack(parts, "csr"), labels)
+        leads = [table.frame.filter([libsvm.QUERY, libsvm.LABEL]) for table in tables]
+        stacked = libsvm.libsvm_table(sparse.vstack(parts, "csr"), _stack(leads))
         stacked.frame.attrs = hints | stacked.frame.attrs
         return Table(stacked.frame, stacked.sparse, notes)
 
-    names = list(first.frame.columns)
-    frames = [first.frame]
-    for table in rest:
-        frame = table.frame.rename(columns=lambda name: match_column(name, names) or name)
+    given = [table.frame for table in tables]
+    # Rows that state no weight have the weight 1.
+    if weight := next((frame.attrs["weight"] for frame in given if "weight" in frame.attrs), None):
+        given = [frame if weight in frame else frame.assign(**{weight: 1.0}) for frame in given]
+        hints.update(weight=weight, aside=[weight])
+    names = list(given[0].columns)
+    frames = given[:1]
+    for frame in given[1:]:
+        frame = frame.rename(columns=lambda name: match_column(name, names) or name)
         require_distinct(frame.columns)
         if odd := sorted(set(frame.columns) ^ set(names)):
             raise InputError(f"The files need the same columns, but only some have {listing(odd)}.")
@@ -172,6 +209,6 @@ def concatenate(tables: Sequence[Table]) -> Table:
         if len(seen) > 1:
             raise InputError(f"The files use different {what}. Save them in the same way.")
         hints[hint] = next(iter(seen), None)
-    frame = pd.concat(frames, ignore_index=True)
+    frame = _stack(frames)
     frame.attrs = hints
     return Table(frame, notes=notes)

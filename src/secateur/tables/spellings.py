@@ -21,11 +21,13 @@ _TRUTHS = {"false": "0.", "true": "1."}
 
 
 def loose_spelling(spelling: str) -> str:
-    """Reduce 1, +1, 1.0 and True to one key, and likewise Yes and YES. No float rounds a long id."""
+    """Reduce 1, +1, 1.0 and True to one key, and likewise Yes, YES and "yes.". No float rounds a long id."""
     if number := _NUMBER.fullmatch(spelling):
         sign, whole, *decimals = number.groups("")
         return f"{sign}{whole}.{''.join(decimals).rstrip('0')}"
-    words = " ".join(unicodedata.normalize("NFC", spelling).casefold().split())
+    words = " ".join(unicodedata.normalize("NFKC", spelling).casefold().split())
+    if words.endswith(".") and words[-2:-1].isalpha():
+        words = words[:-1]
     return _TRUTHS.get(words, words)
 
 

@@ -23,6 +23,9 @@ class Table:
     - `separator`: of a delimited file
     - `first_index`: 0 or 1, the lowest feature index of a LIBSVM file
     - `offset`: the number of rows in earlier batches
+    - `file`, `parts`: the file's name, and the name and rows of each file that was stacked
+    - `targets`, `weight`, `aside`: the columns that the file itself declares as its targets, as weights,
+      and as no features
     """
 
     frame: "pd.DataFrame"
