@@ -58,7 +58,7 @@ include: "workflow/rules/publish.smk"
 
 
 onstart:
-    session.start()
+    session.start(one_machine=workflow.local_exec)
     if Quietness.RULES in (workflow.output_settings.quiet or ()):
         logger.addFilter(is_news)
 

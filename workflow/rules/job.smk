@@ -11,5 +11,8 @@ rule job:
         runtime=30,
     params:
         command=dag.command,
-    shell:
-        "{params.command} 2> {log:q}"
+    run:
+        if dag.can_fork(threads):
+            dag.fork(wildcards, log)
+        else:
+            shell("{params.command} 2> {log:q}")

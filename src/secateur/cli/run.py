@@ -2,7 +2,7 @@
 
 import json
 from argparse import Namespace
-from contextlib import chdir
+from contextlib import chdir, closing
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from secateur.config.loading import experiments, read_yaml
 from secateur.config.location import workflow_root
 from secateur.errors import InputError
 from secateur.files import atomic
+from secateur.workflow.launcher import LAUNCHER
 from secateur.workflow.session import Session
 
 
@@ -32,12 +33,16 @@ def execute(arguments: Namespace) -> int:
                 print("Nothing has changed since the last run.")
                 session.show_results()
                 return 0
-    if dataset.path:
-        _check_columns(arguments)
-    with lock(out / CACHE):
-        with atomic(file) as scratch:
-            scratch.write_text(json.dumps(config), encoding="ascii")
-        return _run_workflow(root, out, file, arguments.cores)
+    with closing(LAUNCHER):
+        if not file.exists():
+            # A first run needs these for certain, so they load while Snakemake does.
+            LAUNCHER.prepare(root / "scripts" / f"{stage}.py" for stage in ("split", "train"))
+        if dataset.path:
+            _check_columns(arguments)
+        with lock(out / CACHE):
+            with atomic(file) as scratch:
+                scratch.write_text(json.dumps(config), encoding="ascii")
+            return _run_workflow(root, out, file, arguments.cores)
 
 
 def _run_workflow(root: Path, out: Path, config_file: Path, cores: int | None) -> int:

@@ -4,7 +4,7 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from uuid import uuid4
 
 from secateur.cache.clock import SCHEDULER
 from secateur.files import atomic
+from secateur.workflow.launcher import LAUNCHER
 
 # Tells the Snakemake process of a cluster's job where the cache is.
 CACHE_VARIABLE = "SECATEUR_RUN_CACHE"
@@ -42,6 +43,7 @@ class Dag:
         self.root, self.cache, self.conda, self.node = root, cache, conda, node
         self.environment = str(root / "envs" / "environment.yaml")
         self.log = str(cache / "logs" / "{stage}" / "{key}.log")
+        self.launching = False
 
     @classmethod
     def as_started(cls, root: str, conda: bool) -> "Dag":
@@ -78,14 +80,29 @@ class Dag:
     def data_set(self, wildcards: Any) -> str:
         return self._node(wildcards).label.partition(":")[0]
 
+    def script(self, stage: str) -> Path:
+        return self.root / "scripts" / f"{stage}.py"
+
+    def use_launcher(self, stages: Iterable[str]) -> None:
+        """For a run on one machine. `stages` are those that will run, in order."""
+        if not self.conda:
+            self.launching = True
+            LAUNCHER.prepare(map(self.script, stages))
+
+    def can_fork(self, threads: int) -> bool:
+        """The launcher has loaded this environment's libraries, for one thread."""
+        return self.launching and threads == 1
+
+    def fork(self, wildcards: Any, log: Any) -> None:
+        LAUNCHER.run(self.script(wildcards.stage), self._job_file(wildcards), Path(str(log)))
+
     def command(self, wildcards: Any) -> str:
         # Not `script:`, which fails when the interpreter's path has a space and costs 0.2 s a job.
         python = ["env", f"PYTHONPATH={self.cache / 'library'}", "python"] if self.conda else [sys.executable]
-        return shlex.join([*python, *self.script_and_job(wildcards)])
+        return shlex.join([*python, "-P", str(self.script(wildcards.stage)), str(self._job_file(wildcards))])
 
-    def script_and_job(self, wildcards: Any) -> list[str]:
-        job = self.cache / "jobs" / wildcards.stage / f"{wildcards.key}.pickle"
-        return [str(self.root / "scripts" / f"{wildcards.stage}.py"), str(job)]
+    def _job_file(self, wildcards: Any) -> Path:
+        return self.cache / "jobs" / wildcards.stage / f"{wildcards.key}.pickle"
 
     def _node(self, wildcards: Any) -> DagNode:
         return self.node(f"{wildcards.stage}/{wildcards.key}")

@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Mapping, Sequence
 from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
@@ -65,13 +66,15 @@ class Session:
         return all(Path(receipt).exists() for receipt in self.receipts("all"))
 
     @plain_errors()
-    def start(self) -> None:
+    def start(self, one_machine: bool = False) -> None:
         """Called once, by the main process, when there is work to do and before any job starts."""
         self._lock = upkeep.lock(self.cache)
         self._started = time.time()
         self._due = [folder for folder in self._publishes if not (self.cache / folder).exists()]
         for folder in self.folders.values():
             folder.check_room()
+        if one_machine:
+            self.dag.use_launcher(self._stages_due())
         self._check_pools()
         upkeep.reset_clocks(self.cache)
         for name in self.folders:
@@ -147,6 +150,13 @@ class Session:
 
     def _stored(self, job: Job) -> bool:
         return all((self.cache / STORE / key).exists() for key in job.items)
+
+    def _stages_due(self) -> list[str]:
+        """The stages with a job to run, each after those that it builds on."""
+        needs = {folder: self.dag.node(folder).needs for folder in self.jobs}
+        needed = {folder for each in needs.values() for folder in each}
+        ordered = (folder for folder in TopologicalSorter(needs).static_order() if folder in needed)
+        return [self.jobs[folder].stage for folder in ordered if not (self.cache / folder).exists()]
 
     def _keys_behind(self, name: str) -> list[str]:
         receipts = [job for by_name in self._publications.values() for job in by_name.get(name, ())]
