@@ -19,7 +19,7 @@ SHARED = {(0.6, 0.4): 10, (0.8, 0.2): 5}
 def fit_all(recipes: list[Recipe], table: np.ndarray, shares: tuple[float, float]) -> float:
     train, test, _ = np.split(table, (np.cumsum(shares) * len(table)).astype(int))
     sample = (train[:, :-1], train[:, -1], np.ones(len(train)), 2, [], 0)
-    return timed(lambda: [fit_recipe(recipe, *sample).predict(test[:, :-1]) and 0 for recipe in recipes])[0]
+    return timed(lambda: [fit_recipe(recipe, *sample).predict(test[:, :-1]) for recipe in recipes])[0]
 
 
 def run() -> Iterator[Row]:

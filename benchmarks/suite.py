@@ -24,7 +24,7 @@ from secateur.methods.ensembles import PoolEvidence
 from secateur.methods.rse import select
 from secateur.methods.settings import SelectionSettings
 from secateur.scoring.metrics import METRICS, Goal
-from secateur.selection.blend import Blend
+from secateur.selection.blend import Blend, calibrated
 from secateur.selection.budget import Costs
 from secateur.selection.problem import Setting
 from secateur.selection.selector import LAMS
@@ -46,7 +46,7 @@ def variants(evidence: PoolEvidence, greedy_cost: float) -> Iterator[tuple[str, 
         blend = Blend(weights[weights > 0].tolist())
         yield name, weights, blend
         if goal == "log_loss":
-            yield "AutoGluon with our calibration", weights, blend.calibrated(held[:, weights > 0], labels)
+            yield "AutoGluon with our calibration", weights, calibrated(blend, held[:, weights > 0], labels)
     default, chosen = select(evidence, "squared")
     tuned = chosen.setting
     changes = {

@@ -68,7 +68,7 @@ def test_shared_fits_predict_what_separate_fits_do(family, classes):
     classifier, regressor, variants = SEPARATE[family]
     params = {"subsample": 0.7} if family == "xgboost" else {}
     shared = fit_recipe(Recipe(family, params, variants, "none"), X, y, np.ones(120), classes, [], 7)
-    for variant, ours in zip(variants, shared.predict(new)[0], strict=True):
+    for variant, ours in zip(variants, shared.predict(new), strict=True):
         seed = {} if family in ("svm", "knn") else {"random_state": 7}
         model = (classifier if classes else regressor)(**params, **variant, **seed).fit(
             X, y if classes else (y - centre) / spread
@@ -126,7 +126,7 @@ def test_xgboost_learns_the_same_from_sparse_rows():
     X = np.random.default_rng(0).uniform(1, 2, (60, 30))
     recipe = Recipe("xgboost", {"colsample_bynode": 0.3}, [{"n_estimators": 20}], "none")
     dense, packed = (
-        fit_recipe(recipe, form, X[:, 0] > 1.5, np.ones(60), 2, [], 0).predict(form)[0]
+        fit_recipe(recipe, form, X[:, 0] > 1.5, np.ones(60), 2, [], 0).predict(form)
         for form in (X, sparse.csr_array(X))
     )
     np.testing.assert_allclose(packed, dense)

@@ -87,7 +87,7 @@ def test_only_the_selected_members_are_saved(tmp_path):
     assert (
         list(manifest["members"]) == weights.query("fold == 'final' and method == 'rse-soft'").model.tolist()
     )
-    assert len(manifest["members"]) == 1 and len(list(project.model.iterdir())) == 2
+    assert len(manifest["members"]) == 1
 
 
 def test_columns_may_be_reordered_added_unseen_or_empty(model):
@@ -149,10 +149,9 @@ def test_a_users_class_is_not_imported_without_trust(tmp_path):
 @pytest.mark.parametrize(
     ("file", "change", "message"),
     [
-        ("manifest.json", lambda data: data.replace(b'"format_version": 1', b'"format_version": 2'), "newer"),
+        ("manifest.json", lambda data: data.replace(b'"format_version": 2', b'"format_version": 3'), "newer"),
         ("manifest.json", lambda data: data[:200], "damaged"),
         ("manifest.json", lambda data: data.replace(b"Bath", b"Hull"), "damaged.*checksum"),
-        ("fit-0.skops", lambda data: data[:-9], "damaged.*fit-0"),
     ],
 )
 def test_a_newer_or_damaged_model_gets_a_clear_message(model, tmp_path, file, change, message):

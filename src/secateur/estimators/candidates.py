@@ -18,8 +18,10 @@ from secateur.config.loading import read_pool
 from secateur.config.location import workflow_root
 from secateur.errors import InputError
 from secateur.estimators.rows import row_keys
-from secateur.pool.fitting import Fit, fit_recipe, widen
-from secateur.pool.sample import fit_weighted, outputs
+from secateur.model.fit import Fit, widen
+from secateur.model.given import library_outputs
+from secateur.pool.fitting import fit_recipe
+from secateur.pool.sample import fit_weighted
 from secateur.pool.spec import Recipe
 from secateur.tables.columns import Schema
 
@@ -68,7 +70,7 @@ class Member:
         """(1, rows, outputs)."""
         if self.features is not None:
             X = check_array(X, accept_sparse="csr", dtype=None, ensure_all_finite=False)[:, self.features]
-        values = outputs(self.estimator, X, self.classes)
+        values = library_outputs(self.estimator, X, self.classes)
         return (widen(values, self.present, self.classes) if self.classes else values)[None]
 
 
@@ -80,7 +82,7 @@ class PoolMember:
     schema: Schema
 
     def predict(self, X: Any) -> np.ndarray:
-        return self.estimator.predict(self.schema.matrix(X))[0]
+        return self.estimator.predict(self.schema.matrix(X))
 
 
 @dataclass(frozen=True)

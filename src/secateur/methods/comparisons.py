@@ -9,8 +9,8 @@ from secateur.grafting.formula import Formula
 from secateur.methods.contract import Design, MethodFit, NewRows
 from secateur.methods.formulas import FormulaEvidence
 from secateur.methods.grafts import FormulaPart
+from secateur.model.fit import Fit
 from secateur.pool.families import kernel, single  # noqa: F401 (puts their code in this stage's key)
-from secateur.pool.fitting import Fit
 from secateur.pool.learners import RecipeLearner
 from secateur.pool.spec import Recipe
 
@@ -22,7 +22,7 @@ class SingleDesign(Design):
     fit: Fit
 
     def predict(self, rows: NewRows) -> np.ndarray:
-        return self.fit.predict(rows.X)[0][0]
+        return self.fit.predict(rows.X)[0]
 
 
 def online(evidence: FormulaEvidence) -> MethodFit | None:

@@ -10,6 +10,7 @@ import numpy as np
 from secateur.graph.splits import RowGraph
 from secateur.methods.contract import Design, Evidence, HeldOut, MethodFit, NewRows, Share
 from secateur.methods.settings import SelectionSettings
+from secateur.model.ensemble import Ensemble
 from secateur.pool.learners import ExternalLearner
 from secateur.pool.matrix import PoolMember
 from secateur.scoring.decision import Decision
@@ -66,12 +67,10 @@ class EnsembleDesign(Design):
         assert rows.members is not None
         return self.blend(rows.members[:, self.places])
 
-    def predictor(self, view: TrainingView) -> Any:
-        from secateur.shipping.predictors import EnsemblePredictor
-
+    def predictor(self, view: TrainingView) -> Ensemble:
         learners = [member.learner for member in self.members]
         external = {each.name: each.columns for each in learners if isinstance(each, ExternalLearner)}
-        return EnsemblePredictor([fit for fit in self.refit(view) if fit is not None], external, self.blend)
+        return Ensemble(tuple(fit for fit in self.refit(view) if fit is not None), self.blend, external)
 
     def refit(self, view: TrainingView) -> list[Any]:
         """Fit the selected members, and no others. Those that share a fit share an entry."""

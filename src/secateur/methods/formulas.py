@@ -11,6 +11,8 @@ from secateur.grafting.formula import Formula
 from secateur.methods.contract import Design, Evidence, HeldOut, MethodFit, NewRows
 from secateur.methods.grafts import FormulaRows, Graft
 from secateur.methods.settings import BagDraw
+from secateur.model.ensemble import Ensemble
+from secateur.pool.plain.formulas import formula_fit
 from secateur.scoring.labels import narrow
 from secateur.split.preprocessing import Preprocessor
 from secateur.split.view import TrainingView
@@ -45,10 +47,8 @@ class FormulaDesign(Design):
     def predict(self, rows: NewRows) -> np.ndarray:
         return narrow(self.formula.predict(self.preprocessor.transform(rows.X)))
 
-    def predictor(self, view: TrainingView) -> Any:
-        from secateur.shipping.predictors import FormulaPredictor
-
-        return FormulaPredictor(self.preprocessor, self.formula)
+    def predictor(self, view: TrainingView) -> Ensemble:
+        return Ensemble.of(formula_fit(self.preprocessor.features, vars(self.formula)))
 
     def spell(self, schema: Schema, target: Target) -> tuple[str, list[dict[str, Any]]]:
         preprocessor, labels = self.preprocessor, target.classes or None

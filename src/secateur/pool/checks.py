@@ -4,7 +4,15 @@ import inspect
 from pkgutil import resolve_name
 
 from secateur.errors import InputError, nearest
+from secateur.pool.renames import ALWAYS_KNOWN
 from secateur.pool.spec import Recipe, family_of
+
+# XGBoost's other spellings and rarer parameters, which its estimators hand on without listing them.
+XGBOOST_EXTRAS = (
+    "eta lambda alpha min_split_loss seed nthread updater refresh_leaf process_type max_cached_hist_node "
+    "sample_type normalize_type rate_drop one_drop skip_drop feature_selector top_k num_class "
+    "tweedie_variance_power huber_slope quantile_alpha seed_per_iteration"
+)
 
 
 def check_recipes(recipes: list[Recipe]) -> None:
@@ -33,9 +41,11 @@ def _parameters(dotted: str) -> list[str] | None:
             f"Config, in the pool: no class {dotted}. {nearest(name, _public(module))}"
         ) from None
     if dotted.startswith("xgboost."):
-        return list(estimator().get_params())
+        return [*estimator().get_params(), *XGBOOST_EXTRAS.split()]
     parameters = inspect.signature(estimator).parameters
-    return None if any(p.kind is p.VAR_KEYWORD for p in parameters.values()) else list(parameters)
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return None
+    return [*parameters, *ALWAYS_KNOWN.get(dotted.removeprefix("sklearn.linear_model."), ())]
 
 
 def _public(module: str) -> list[str]:

@@ -1,7 +1,7 @@
-"""One fit of one recipe: preprocessing, labels and the family's shared state."""
+"""One fit of one recipe: derived columns, labels and the family's shape."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -9,49 +9,27 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from secateur.pool.sample import Sample
+from secateur.model.features import Features
+from secateur.model.fit import Fit
+from secateur.model.shape import Constant
+from secateur.pool.sample import Sample, preprocess
 from secateur.pool.spec import Recipe, family_of
-from secateur.split.preprocessing import Preprocessor
+from secateur.split.preprocessing import rank_block
+
+# Losses that are defined only for counts, amounts or shares, which standardising would make negative.
+OWN_SCALE = ("poisson", "gamma", "tweedie", "logistic", "squaredlogerror")
 
 
 def family_module(recipe: Recipe) -> ModuleType:
     return import_module(f"secateur.pool.families.{family_of(recipe.family).module}")
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A fitted recipe. `present` lists the classes it saw; `centre` and `spread` rescale values."""
-
-    recipe: Recipe
-    preprocessor: Preprocessor
-    state: Any
-    classes: int
-    present: list[int]
-    centre: float
-    spread: float
-
-    def predict(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Return (members, rows, outputs) predictions, and each member's share of the time taken.
-
-        Two classes and regression have one output: the second class's probability, or the value.
-        """
-        members = len(self.recipe.variants)
-        if self.state is None:
-            values, shares = np.ones((members, X.shape[0], 1)) * bool(self.classes), np.ones(members)
-        else:
-            features = self.preprocessor.transform(X)
-            results = family_module(self.recipe).predict(self.recipe, self.state, features, len(self.present))
-            values, shares = (np.array(part) for part in zip(*results, strict=True))
-        if not self.classes:
-            return values * self.spread + self.centre, shares
-        return widen(values, self.present, self.classes), shares
-
-
-def widen(probabilities: np.ndarray, present: Any, classes: int) -> np.ndarray:
-    """Give absent classes probability 0, and keep only the second column of two."""
-    full = np.zeros((*probabilities.shape[:-1], classes))
-    full[..., present] = probabilities
-    return full[..., 1:] if classes == 2 else full
+def prepare(recipe: Recipe) -> None:
+    """Import a recipe's family and load its compiled code, so that each forked child need not."""
+    if warm := getattr(family_module(recipe), "warm", None):
+        warm(recipe)
+    if recipe.scaling == "rank":
+        Features(1, (rank_block([0], [0.0], [([0.0], [0.0])]),))(np.zeros((1, 1)))
 
 
 def fit_recipe(
@@ -61,19 +39,26 @@ def fit_recipe(
     if recipe.max_rows and len(y) > recipe.max_rows:
         rows = np.sort(np.random.default_rng(seed).choice(len(y), recipe.max_rows, replace=False))
         X, y, weight = X[rows], y[rows], weight[rows]
-    preprocessor = Preprocessor.fit(X, categorical, recipe.scaling)
-    present, centre, spread = np.arange(0), 0.0, 1.0
+    names, present, centre, spread = tuple(recipe.names), np.arange(0), 0.0, 1.0
     if classes:
         present, y = np.unique(y.astype(int), return_inverse=True)
-    else:
+    elif not _needs_own_scale(recipe):
         centre, spread = float(y.mean()), float(y.std()) or 1.0
         y = (y - centre) / spread
-    state = None
-    if np.ptp(y) > 0:
-        relative = weight / weight.mean() if np.ptp(weight) > 0 else None
-        with warnings.catch_warnings():
-            # A pool's iteration caps are deliberate, and selection judges the result.
-            warnings.simplefilter("ignore", ConvergenceWarning)
-            sample = Sample(preprocessor.transform(X), y, relative, len(present), seed)
-            state = family_module(recipe).fit(recipe, sample)
-    return Fit(recipe, preprocessor, state, classes, present.tolist(), centre, spread)
+    if np.ptp(y) == 0:
+        constant = Constant(np.full((len(names), 1), 1.0 if classes else y[0]))
+        return Fit(names, classes, Features(X.shape[1]), constant, tuple(present), centre, spread)
+    relative = weight / weight.mean() if np.ptp(weight) > 0 else None
+    family, sample = family_module(recipe), Sample(X, y, relative, len(present), seed, tuple(categorical))
+    with warnings.catch_warnings():
+        # A pool's iteration caps are deliberate, and selection judges the result.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        features, encoded = getattr(family, "encode", preprocess)(recipe, sample)
+        shape = family.fit(recipe, replace(sample, X=encoded, categorical=()))
+    return Fit(names, classes, features, shape, tuple(present), centre, spread)
+
+
+def _needs_own_scale(recipe: Recipe) -> bool:
+    named = [str(recipe.params.get(key)).rpartition(":")[2] for key in ("objective", "loss", "criterion")]
+    named.append(recipe.family.rpartition(".")[2].removesuffix("Regressor").lower())
+    return any(name in OWN_SCALE for name in named)

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from secateur.model.timing import BATCH_ROWS, member_costs
 from secateur.pool.spec import Recipe
 from secateur.split.view import TrainingView
 
@@ -56,14 +57,10 @@ class RecipeLearner:
         return fit_recipe(self.recipe, X, y, weight, view.classes, view.categorical, view.seed)
 
     def predict(self, fitted: Any, view: TrainingView, rows: np.ndarray) -> np.ndarray:
-        return fitted.predict(view.X[rows])[0]
+        return fitted.predict(view.X[rows])
 
     def microseconds(self, fitted: Any, view: TrainingView, rows: np.ndarray) -> np.ndarray:
-        import time
-
-        start = time.process_time()
-        shares = fitted.predict(view.X[rows[:2000]])[1]
-        return shares * 1e6 * (time.process_time() - start) / len(rows[:2000])
+        return member_costs(fitted, view.X[rows[:BATCH_ROWS]])
 
 
 class LoneLearner:

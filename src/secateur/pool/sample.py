@@ -5,62 +5,93 @@ from pkgutil import resolve_name
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing  # documented as public, despite its name
 from sklearn.utils.validation import has_fit_parameter
 
 from secateur.errors import InputError
+from secateur.model.features import Features
+from secateur.model.given import CODED_LABELS
+from secateur.pool.renames import current_params
 from secateur.pool.spec import Recipe
+from secateur.split.preprocessing import Preprocessor
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Finite features; `y` has every code below `classes`, or standardised values if that is 0."""
+    """`y` has every code below `classes`, or standardised values if that is 0.
+
+    A family's `encode` gets a schema's matrix as X, with codes in the `categorical` columns. Its `fit` gets
+    the features that `encode` made.
+    """
 
     X: Any
     y: np.ndarray
     weight: np.ndarray | None
     classes: int
     seed: int
+    categorical: tuple[int, ...] = ()
+
+
+def preprocess(recipe: Recipe, sample: Sample, scaling: str | None = None) -> tuple[Features, Any]:
+    """The derived columns that a family gets unless it has an `encode`, and their values in training."""
+    preprocessor = Preprocessor.fit(sample.X, sample.categorical, scaling or recipe.scaling)
+    return preprocessor.features, preprocessor.transform(sample.X)
+
+
+def encode_for_trees(recipe: Recipe, sample: Sample) -> tuple[Features, Any]:
+    """Trees need no scaling, and must see the user's own numbers to know which one means `missing`."""
+    if recipe.scaling == "none" or "missing" in recipe.params:
+        return preprocess(recipe, sample, "raw")
+    return preprocess(recipe, sample, "tree" if recipe.scaling == "standard" else recipe.scaling)
 
 
 def build(recipe: Recipe, sample: Sample, **params: Any) -> Any:
     """Construct the recipe's estimator, seeded unless the recipe has a seed of its own."""
-    estimator = resolve_name(str(recipe.estimator(sample.classes)))(**{**recipe.params, **params})
+    kind = resolve_name(str(recipe.estimator(sample.classes)))
+    estimator = kind(**current_params(kind, {**recipe.params, **params}))
     if not hasattr(estimator, "__sklearn_tags__"):
         return estimator
     if is_regressor(estimator) if sample.classes else is_classifier(estimator):
         raise InputError(f"{recipe.family} is for the other kind of task. Give its pool entry a `task`.")
     settings = estimator.get_params()
-    if settings.get("random_state", 0) is None:
+    if settings.get("random_state", 0) is None and "seed" not in settings:
         estimator.set_params(random_state=sample.seed)
     return estimator
 
 
 def fit_weighted(estimator: Any, X: Any, y: np.ndarray, weight: np.ndarray | None, seed: int) -> Any:
     """Fit with sample weights. An estimator that takes none gets rows drawn in proportion to them."""
-    if weight is None:
-        estimator.fit(X, y)
-    elif has_fit_parameter(estimator, "sample_weight"):
-        estimator.fit(X, y, sample_weight=weight)
-    else:
+    keyword = None if weight is None else _weight_keyword(estimator)
+    if weight is not None and keyword is None:
         # Systematic sampling: each row appears its expected number of times, rounded up or down.
         points = (np.arange(len(y)) + np.random.default_rng(seed).random()) / len(y)
         rows = np.searchsorted(np.cumsum(weight) / weight.sum(), points).clip(max=len(y) - 1)
-        estimator.fit(_safe_indexing(X, rows), y[rows])
+        X, y = _safe_indexing(X, rows), y[rows]
+    labels = None
+    if _needs_codes(estimator):
+        labels, y = np.unique(y, return_inverse=True)
+    with config_context(enable_metadata_routing=False):
+        estimator.fit(X, y, **({keyword: weight} if keyword else {}))
+    if labels is not None:
+        setattr(estimator, CODED_LABELS, labels)
     return estimator
 
 
-def outputs(estimator: Any, X: Any, classes: int) -> np.ndarray:
-    """(rows, classes) probabilities or (rows, 1) values, from whatever the estimator can give."""
-    if not classes:
-        return np.asarray(estimator.predict(X), dtype=float).reshape(-1, 1)
-    if hasattr(estimator, "predict_proba"):
-        return np.asarray(estimator.predict_proba(X), dtype=float)
-    if hasattr(estimator, "decision_function"):
-        scores = np.asarray(estimator.decision_function(X), dtype=float)
-        scores = np.column_stack([-scores, scores]) if scores.ndim == 1 else 2 * scores
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
-    known = getattr(estimator, "classes_", np.arange(classes))
-    return (np.asarray(estimator.predict(X)).reshape(-1, 1) == known).astype(float)
+def _weight_keyword(estimator: Any) -> str | None:
+    """The argument of `fit` that takes sample weights, or hands them to a pipeline's last step."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        inner = _weight_keyword(last)
+        return inner and f"{name}__{inner}"
+    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+
+
+def _needs_codes(estimator: Any) -> bool:
+    """XGBoost's classifiers take no labels but 0, 1, 2 and so on."""
+    if not hasattr(estimator, "__sklearn_tags__") or not is_classifier(estimator):
+        return False
+    parts = [estimator, *estimator.get_params().values()]
+    return any(kind.__module__.startswith("xgboost.") for part in parts for kind in type(part).__mro__)

@@ -1,107 +1,100 @@
-"""How the selected members' predictions become one, and the calibration of that blend.
+"""Calibrate a blend by a small regression, shrunk towards doing nothing. `model.blend` has its form."""
 
-The weighted mean m is corrected on the scale of log odds by a small regression, shrunk towards doing nothing:
-
-    z = a logit(m) + b (m - 1 / classes) + sum_k (g w_k + a_k) d_k + sum_k b_k (p_k - m) + bias
-
-with d_k = logit(p_k) - logit(m). At a = g = 1 and the rest 0, that is the weighted mean of the log odds.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from secateur.model.blend import Blend, hard_votes, logit
+from secateur.model.links import logistic, softmax
 from secateur.scoring.labels import Labels
 
-# Probabilities are kept this far from 0 and 1 before their logs are taken. Saved models rely on it.
-FLOOR = 1e-5
+__all__ = ["Blend", "calibrated", "hard_votes"]
+
 # Ridge penalties, in units of log loss summed over rows.
 PENALTIES = {"a": 50.0, "b": 1.0, "g": 5.0, "a_k": 30.0, "b_k": 2.0, "bias": 10.0}
-# Some dozens of coefficients need no more than this many rows x outputs.
-FIT_CELLS = 60_000
-BLOCK_ROWS = 4096
+# Some dozens of coefficients need no more than this many rows x outputs, unless that leaves too few rows.
+FIT_CELLS, FEWEST_ROWS = 60_000, 1000
+# With more classes than this, Newton's steps ignore the curvature between one class's bias and another's.
+EXACT_BIASES = 30
 
 
-@dataclass(frozen=True)
-class Blend:
-    """`votes` reduces each member to its most likely class first. `coefficients` are the calibration's."""
-
-    weights: list[float]
-    votes: bool = False
-    coefficients: list[float] | None = None
-    bias: list[float] | None = None
-
-    def __call__(self, members: np.ndarray) -> np.ndarray:
-        """From (rows, members, outputs) to (rows, outputs)."""
-        if self.votes:
-            members = hard_votes(members)
-        if self.coefficients is None:
-            return np.einsum("rmo,m->ro", members, self.weights)
-        blended = np.empty((len(members), members.shape[2]))
-        for start in range(0, len(members), BLOCK_ROWS):
-            scores = np.tensordot(self.coefficients, self._features(members[start : start + BLOCK_ROWS]), 1)
-            blended[start : start + BLOCK_ROWS] = _probabilities(scores + self.bias)
-        return blended
-
-    def calibrated(self, members: np.ndarray, labels: Labels) -> "Blend":
-        """Fit the correction by Newton's method, on out-of-fold predictions of classes."""
-        rows = np.flatnonzero(labels.weight)
-        if len(rows) * members.shape[2] > FIT_CELLS:
-            rows = np.random.default_rng(0).choice(rows, FIT_CELLS // members.shape[2], replace=False)
-        labels, features = labels[rows], self._features(members[rows])
-        count, outputs = len(self.weights), members.shape[2]
-        biases = np.broadcast_to(np.eye(outputs)[:, None], (outputs, len(rows), outputs))
-        penalty = np.repeat(list(PENALTIES.values()), [1, 1, 1, count, count, outputs])
-        fitted = _newton(np.concatenate([features, biases]), labels, penalty)
-        return replace(self, coefficients=fitted[:-outputs].tolist(), bias=fitted[-outputs:].tolist())
-
-    def _features(self, members: np.ndarray) -> np.ndarray:
-        """(features, rows, outputs)."""
-        each = np.ascontiguousarray(members.transpose(1, 0, 2), dtype=float).clip(0, 1)
-        mean = np.tensordot(self.weights, each, 1)
-        logit = _link(mean)
-        apart = _link(each) - logit
-        common = [logit, mean - 1 / max(mean.shape[1], 2), np.tensordot(self.weights, apart, 1)]
-        return np.concatenate([common, apart, each - mean])
+def calibrated(blend: Blend, members: np.ndarray, labels: Labels) -> Blend:
+    """Fit the correction on (rows, members, outputs) out-of-fold predictions of classes."""
+    rows = np.flatnonzero(labels.weight)
+    count, outputs = members.shape[1:]
+    if len(rows) > (enough := max(FIT_CELLS // outputs, FEWEST_ROWS)):
+        rows = np.random.default_rng(0).choice(rows, enough, replace=False)
+    penalty = np.repeat(list(PENALTIES.values()), [1, 1, 1, count, count, outputs])
+    fitted = _newton(_features(blend.weights, members[rows]), labels[rows], penalty)
+    return replace(blend, coefficients=fitted[:-outputs].tolist(), bias=fitted[-outputs:].tolist())
 
 
-def hard_votes(probabilities: np.ndarray) -> np.ndarray:
-    if probabilities.shape[-1] == 1:
-        return (probabilities > 0.5).astype(float)
-    return np.eye(probabilities.shape[-1])[probabilities.argmax(axis=-1)]
-
-
-def _link(p: np.ndarray) -> np.ndarray:
-    return np.log((p + FLOOR) / (1 + FLOOR - p) if p.shape[-1] == 1 else p + FLOOR)
-
-
-def _probabilities(scores: np.ndarray) -> np.ndarray:
-    if scores.shape[1] == 1:
-        return 0.5 + 0.5 * np.tanh(scores / 2)
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+def _features(weights: list[float], members: np.ndarray) -> np.ndarray:
+    """(coefficients, rows, outputs): what each coefficient multiplies."""
+    outputs = members.shape[2]
+    each = np.ascontiguousarray(members.transpose(1, 0, 2), dtype=float).clip(0, 1)
+    mean = np.tensordot(weights, each, 1)
+    mean_logit = logit(mean, outputs)
+    apart = logit(each, outputs) - mean_logit
+    common = [mean_logit, mean - 1 / max(outputs, 2), np.tensordot(weights, apart, 1)]
+    return np.concatenate([common, apart, each - mean])
 
 
 def _newton(features: np.ndarray, labels: Labels, penalty: np.ndarray) -> np.ndarray:
-    flat, targets, weight = features.reshape(len(features), -1), labels.targets, labels.weight[:, None]
-    origin = np.eye(1, len(features))[0]
+    """The coefficients, and then a bias for each output, with the least penalised log loss."""
+    count, _, outputs = features.shape
+    flat, targets, weight = features.reshape(count, -1), labels.targets, labels.weight[:, None]
+    origin = np.eye(1, len(penalty))[0]
 
     def evaluate(point: np.ndarray) -> tuple[float, np.ndarray]:
-        p = _probabilities((point @ flat).reshape(targets.shape))
+        scores = (point[:count] @ flat).reshape(targets.shape) + point[count:]
+        p = logistic(scores) if outputs == 1 else softmax(scores)
         return penalty @ (point - origin) ** 2 - labels.weight @ np.log(labels.likelihood(p) + 1e-300), p
 
     point, (value, p) = origin, evaluate(origin)
     for _ in range(50):
-        gradient = flat @ (weight * (p - targets)).ravel() + 2 * penalty * (point - origin)
-        if p.shape[1] == 1:
-            root = flat * np.sqrt(weight * p * (1 - p)).ravel()
-        else:
-            centred = features - np.einsum("fro,ro->fr", features, p)[:, :, None]
-            root = (centred * np.sqrt(weight * p)).reshape(flat.shape)
-        step = np.linalg.solve(root @ root.T + np.diag(2 * penalty), -gradient)
+        residuals = weight * (p - targets)
+        gradient = np.append(flat @ residuals.ravel(), residuals.sum(axis=0)) + 2 * penalty * (point - origin)
+        step = _solve(*_curvature(features, p, weight), 2 * penalty, -gradient)
         if -gradient @ step < 1e-4:
             return point + step
         while (trial := evaluate(point + step))[0] > value and abs(step).max() > 1e-9:
             step /= 2
         point, (value, p) = point + step, trial
     return point
+
+
+def _curvature(features: np.ndarray, p: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The Hessian's blocks: among the coefficients, between them and the biases, and among the biases.
+
+    Where the last is only a diagonal, it bounds the true block from above, so the steps stay safe.
+    """
+    outputs = p.shape[1]
+    if outputs == 1:
+        variance = weight * p * (1 - p)
+    else:
+        variance = weight * p
+        features = features - np.einsum("fro,ro->fr", features, p)[:, :, None]
+    weighted = features * variance
+    own = weighted.reshape(len(features), -1) @ features.reshape(len(features), -1).T
+    biases = variance.sum(axis=0)
+    return (
+        own,
+        weighted.sum(axis=1),
+        np.diag(biases) - variance.T @ p if 1 < outputs <= EXACT_BIASES else biases,
+    )
+
+
+def _solve(
+    own: np.ndarray, cross: np.ndarray, biases: np.ndarray, ridge: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    """Solve the Newton system by eliminating the biases, which for a diagonal block is linear in them."""
+    count = len(own)
+    sides = np.column_stack([cross.T, target[count:]])
+    if biases.ndim == 1:
+        sides /= (biases + ridge[count:])[:, None]
+    else:
+        sides = np.linalg.solve(biases + np.diag(ridge[count:]), sides)
+    reduced = own + np.diag(ridge[:count]) - cross @ sides[:, :count]
+    step = np.linalg.solve(reduced, target[:count] - cross @ sides[:, count])
+    return np.append(step, sides[:, count] - sides[:, :count] @ step)

@@ -9,7 +9,7 @@ from secateur.scoring.decision import Decision
 from secateur.scoring.metrics import Metric, smooth_metric
 from secateur.scoring.rules import most_likely
 from secateur.selection import budget
-from secateur.selection.blend import Blend
+from secateur.selection.blend import Blend, calibrated
 from secateur.selection.budget import Costs
 from secateur.selection.literal import solve_literally
 from secateur.selection.problem import Setting, WeightProblem
@@ -115,7 +115,7 @@ class Selector:
         if setting.folds is not None:
             labels = replace(labels, weight=labels.weight * np.isin(problem.fold, setting.folds))
         if self.calibrate and problem.loss == "squared" and labels.classes:
-            blend = blend.calibrated(problem.predictions.members(members), labels)
+            blend = calibrated(blend, problem.predictions.members(members), labels)
         decision = Decision()
         if self.metric.rule is not most_likely:
             decision = self.metric.rule(labels, blend(problem.predictions.members(members)))

@@ -21,6 +21,5 @@ def prediction_frame(
             f"probability_{c}": p for c, p in zip(target.classes, all_classes(outputs).T, strict=True)
         }
     found = [name for each in ids if (name := match_column(each, list(getattr(source, "columns", []))))]
-    return pd.DataFrame(
-        {f"{name}_id" if name in columns else name: source[name].array for name in found} | columns
-    )
+    carried = {f"{name}_id" if name in columns else name: source[name].array for name in found}
+    return pd.DataFrame(carried | columns, source.index if isinstance(source, pd.DataFrame) else None)

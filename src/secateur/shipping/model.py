@@ -1,39 +1,59 @@
 """A shipped model: from a user's table to predictions in the user's own labels."""
 
+import os
 import warnings
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from secateur.errors import InputError
+from secateur.model.ensemble import Ensemble
+from secateur.model.fit import Fit, output_width
+from secateur.model.part import Part, prepared
 from secateur.scoring.decision import Decision
-from secateur.scoring.labels import all_classes
-from secateur.shipping.frame import prediction_frame
-from secateur.shipping.predictors import EnsemblePredictor, FormulaPredictor
-from secateur.tables.categories import UNSEEN
-from secateur.tables.columns import Schema
-from secateur.tables.predictions import check_probabilities, model_values
-from secateur.tables.table import Table
+from secateur.shipping.latency import Latency
+from secateur.shipping.protocol import ScikitProtocol
+from secateur.tables.schema import Schema, unseen_note
 from secateur.tables.target import Target
 
-# Long blocks keep each tree in the processor's cache for longer. Wide rows or many classes need short ones.
-BLOCK_CELLS, BLOCK_ROWS = 1 << 21, (16_384, 65_536)
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-@dataclass(frozen=True)
-class Model:
-    """What `secateur.load` returns. `X` is a DataFrame, or an array with the training columns in order."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(ScikitProtocol):
+    """What `secateur.load` returns. It is safe to share among threads, and across a fork.
+
+    `X` is a dict, a list of dicts, or a pandas, polars or Arrow table, all read by column name; or an array
+    with the training columns in order. `extras` are further parts, which are saved with it.
+    """
 
     method: str
     schema: Schema
     target: Target
     ids: list[str]
     decision: Decision
-    predictor: EnsemblePredictor | FormulaPredictor
+    predictor: Ensemble
+    latency: Latency | None = None
+    extras: Mapping[str, Part] = field(default_factory=dict)
 
-    @property
+    def __post_init__(self) -> None:
+        predictor, classes = self.predictor, len(self.target.classes)
+        widths = {part.features.inputs for part in predictor.walk() if isinstance(part, Fit)}
+        predictor.require(widths <= {len(self.schema.names)}, "the columns of its schema")
+        alike = [each.classes == classes for each in predictor.fits + predictor.given]
+        predictor.require(all(alike), "the classes of its target")
+        bias, priors = predictor.blend.bias, self.decision.priors
+        predictor.require(bias is None or len(bias) == output_width(classes), "a bias for each output")
+        predictor.require(priors is None or len(priors) == classes, "a prior for each class")
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.target.name!r} by {self.method}, with {len(self.members)} members>"
+
+    @prepared
     def classes_(self) -> np.ndarray:
         """A CSV file's true and false are booleans here, as they are in pandas."""
         labels = self.target.decode(np.arange(len(self.target.classes)))
@@ -45,41 +65,71 @@ class Model:
         """With two classes, `predict` gives the second where its probability is above this."""
         return self.decision.threshold
 
+    @property
+    def members(self) -> dict[str, float]:
+        """Each member's weight."""
+        return self.predictor.members
+
+    @property
+    def training_rows(self) -> dict[str, int]:
+        """The members that hold rows of the training table, as k-NN and SVMs do, and how many each."""
+        return self.predictor.training_rows
+
     def predict(self, X: Any) -> np.ndarray:
-        outputs = self._outputs(X)
+        outputs = self.outputs(X)
         return self.classes_[self.decision.classify(outputs)] if self.target.classes else outputs[:, 0]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(rows, classes), in the order of `classes_`."""
         if not self.target.classes:
             raise InputError("A regression model has no probabilities. Use predict.")
-        return all_classes(self._outputs(X))
+        outputs = self.outputs(X)
+        return np.concatenate([1 - outputs, outputs], axis=1) if outputs.shape[1] == 1 else outputs
 
-    def predict_frame(self, X: Any) -> pd.DataFrame:
-        """The id columns that X has, `prediction`, and `probability_<class>` for each class."""
-        return prediction_frame(
-            X.frame if isinstance(X, Table) else X, self.ids, self._outputs(X), self.target, self.decision
-        )
+    def predict_frame(self, X: Any) -> "pd.DataFrame":
+        """The id columns that X has, `prediction`, and `probability_<class>` for each class, on X's index."""
+        return self.frame(X, self.outputs(X))
 
-    def _outputs(self, X: Any) -> np.ndarray:
-        matrix, external = self.schema.matrix(X), None
-        for at in self.schema.categories:
-            if (matrix[:, at] == UNSEEN).any():
-                note = "has values that training did not see. They count as none of its categories."
-                warnings.warn(f"Column {self.schema.names[at]!r} {note}", stacklevel=3)
-        if models := getattr(self.predictor, "external", None):
-            if not isinstance(frame := X.frame if isinstance(X, Table) else X, pd.DataFrame):
-                raise InputError(f"This model needs a table with the predictions of {', '.join(models)}.")
-            external = model_values(frame, models, self.target)
-            check_probabilities(external, list(models), self.target)
-        classes = len(self.target.classes)
-        step = int(np.clip(BLOCK_CELLS // max(matrix.shape[1] * max(classes, 1), 1), *BLOCK_ROWS))
-        blocks = [slice(start, start + step) for start in range(0, matrix.shape[0], step)]
-        parts = [self.predictor(matrix[b], None if external is None else external[b]) for b in blocks]  # type: ignore[arg-type]
-        outputs = np.concatenate(parts) if parts else np.empty((0, classes if classes > 2 else 1))
-        if not np.isfinite(outputs).all():
-            row = np.flatnonzero(~np.isfinite(outputs).all(axis=1))[0] + 1
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a folder that `secateur.load` opens."""
+        from secateur.shipping.storage import save
+
+        save(self, folder)
+
+    def frame(self, X: Any, outputs: np.ndarray) -> "pd.DataFrame":
+        """The table of `predict_frame`, from the `outputs` of X."""
+        from secateur.shipping.frame import prediction_frame
+        from secateur.tables.frames import as_table, has_names
+
+        source = as_table(X).frame if has_names(X) else X
+        return prediction_frame(source, self.ids, outputs, self.target, self.decision)
+
+    def outputs(self, X: Any, unseen: dict[str, Counter[str]] | None = None) -> np.ndarray:
+        """(rows, outputs): a value, the second of two classes' probability, or that of every class.
+
+        Categories that training did not see are put in `unseen`, or without it are warned of.
+        """
+        predictor, supplied = self.predictor, None
+        if predictor.external or predictor.given:
+            from secateur.shipping.supplied import supplied_predictions
+
+            supplied = supplied_predictions(predictor, self.schema, self.target, X)
+        if supplied is not None and not predictor.fits:
+            matrix = np.empty((len(supplied), 0))
+        else:
+            matrix = self.schema.matrix(X)
+            for column, counts in self.schema.unseen(X, matrix).items():
+                if unseen is None:
+                    warnings.warn(unseen_note(column, counts), stacklevel=3)
+                else:
+                    unseen[column] = counts
+        outputs = predictor(matrix, supplied)
+        if np.count_nonzero(np.isfinite(outputs)) < outputs.size:
+            offset = getattr(getattr(X, "frame", None), "attrs", {}).get("offset", 0)
+            row = offset + np.flatnonzero(~np.isfinite(outputs).all(axis=1))[0] + 1
             raise InputError(
-                f"Row {row:,} has no prediction: a member's is missing, or a feature is extreme."
+                f"Row {row:,} has no prediction: a member's is missing, or a member cannot take a gap or an "
+                "extreme value that the row has."
             )
-        return outputs
+        # Weights sum to 1 only to within rounding.
+        return np.minimum(outputs, 1.0, out=outputs) if self.target.classes else outputs

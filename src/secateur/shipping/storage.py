@@ -1,4 +1,4 @@
-"""A model as a folder: manifest.json, and a file per fitted member. Nothing is pickled."""
+"""A model as a folder: manifest.json, and the files that it names. Nothing is pickled."""
 
 import hashlib
 import json
@@ -9,23 +9,22 @@ from pathlib import Path
 from typing import Any
 
 from secateur.errors import InputError
-from secateur.files import atomic
-from secateur.grafting.formula import Formula
-from secateur.pool.spec import Recipe
+from secateur.files import MANIFEST, replace_model
 from secateur.scoring.decision import Decision
-from secateur.selection.blend import Blend
+from secateur.shipping.encoding import Decoder, encode
+from secateur.shipping.latency import Latency
 from secateur.shipping.model import Model
-from secateur.shipping.predictors import EnsemblePredictor, FormulaPredictor
-from secateur.split.preprocessing import Preprocessor
-from secateur.tables.columns import Schema
+from secateur.tables.schema import Schema
 from secateur.tables.target import Target
-from secateur.versions import library_versions
 
-FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
+FORMAT_VERSION = 2
 
 
-def save(model: Model, folder: Path) -> None:
+def save(model: Model, folder: str | os.PathLike[str]) -> None:
+    """Write the model in place of any in that folder. Other files there are left alone."""
+    from secateur.versions import library_versions
+
+    (predictor, extras), files = encode([model.predictor, dict(model.extras)])
     manifest = {
         "format_version": FORMAT_VERSION,
         "method": model.method,
@@ -34,25 +33,17 @@ def save(model: Model, folder: Path) -> None:
         "ids": model.ids,
         "target": model.target.to_json(),
         "decision": asdict(model.decision),
+        "members": model.members,
+        "training_rows": model.training_rows,
+        "latency": model.latency and asdict(model.latency),
+        "files": {name: hashlib.sha256(data).hexdigest() for name, data in files.items()},
+        "schema": model.schema.to_json(),
+        "predictor": predictor,
+        "extras": extras,
     }
-    with atomic(folder) as scratch:
-        scratch.mkdir()
-        if isinstance(predictor := model.predictor, FormulaPredictor):
-            manifest |= {
-                "formula": predictor.formula.to_json(),
-                "preprocessor": predictor.preprocessor.to_json(),
-            }
-        else:
-            manifest |= {
-                "members": predictor.members,
-                "blend": asdict(predictor.blend),
-                "external": predictor.external,
-            }
-            manifest["fits"] = [_save_fit(fit, scratch, number) for number, fit in enumerate(predictor.fits)]
-        manifest["schema"] = model.schema.to_json()
-        manifest = json.loads(json.dumps(manifest))
-        text = json.dumps({**manifest, "sha256": _checksum(manifest)}, indent=1, ensure_ascii=False)
-        (scratch / MANIFEST).write_text(text + "\n", encoding="utf-8")
+    manifest = json.loads(json.dumps(manifest))
+    text = json.dumps({**manifest, "sha256": checksum(manifest)}, indent=1, ensure_ascii=False)
+    replace_model(Path(folder), f"{text}\n".encode(), files)
 
 
 def load(path: str | os.PathLike[str], trusted: Collection[str] = ()) -> Model:
@@ -63,16 +54,9 @@ def load(path: str | os.PathLike[str], trusted: Collection[str] = ()) -> Model:
             f"{path} is not a saved model, which is a folder with {MANIFEST}, like results/NAME/model."
         )
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {manifest['format_version']}, which is newer than this Secateur "
-                f"reads ({FORMAT_VERSION}). Upgrade Secateur."
-            )
-        if manifest.pop("sha256") != _checksum(manifest):
-            raise ValueError(f"{MANIFEST} does not match its checksum")
-        return _model(manifest, folder, [trusted] if isinstance(trusted, str) else trusted)
-    except InputError:
+        manifest, files = _read(folder)
+        return _model(manifest, files, [trusted] if isinstance(trusted, str) else trusted)
+    except (InputError, PermissionError, MemoryError):
         raise
     except ImportError as error:
         raise InputError(f"{path} needs a module that cannot be imported here: {error}") from error
@@ -80,57 +64,56 @@ def load(path: str | os.PathLike[str], trusted: Collection[str] = ()) -> Model:
         raise InputError(f"The model in {path} is damaged: {type(error).__name__}: {error}") from error
 
 
-def _model(manifest: dict[str, Any], folder: Path, trusted: Collection[str]) -> Model:
-    predictor: EnsemblePredictor | FormulaPredictor
-    if "formula" in manifest:
-        predictor = FormulaPredictor(
-            Preprocessor(**manifest["preprocessor"]), Formula.from_json(manifest["formula"])
-        )
-    else:
-        fits = [_load_fit(entry, folder, trusted) for entry in manifest["fits"]]
-        predictor = EnsemblePredictor(fits, manifest["external"], Blend(**manifest["blend"]))
-    schema, target = Schema.from_json(manifest["schema"]), Target.from_json(manifest["target"])
-    return Model(
-        manifest["method"], schema, target, manifest["ids"], Decision(**manifest["decision"]), predictor
-    )
-
-
-def _save_fit(fit: Any, folder: Path, number: int) -> dict[str, Any]:
-    from secateur.pool.fitting import family_module
-
-    module = family_module(fit.recipe)
-    if fit.state is not None and hasattr(module, "dumps"):
-        name, data = f"fit-{number}.{module.SUFFIX}", module.dumps(fit.state)
-    else:
-        from zipfile import ZIP_DEFLATED
-
-        import skops.io
-
-        name, data = (
-            f"fit-{number}.skops",
-            skops.io.dumps(fit.state, compression=ZIP_DEFLATED, compresslevel=1),
-        )
-    (folder / name).write_bytes(data)
-    plain = {key: value for key, value in vars(fit).items() if key != "state"}
-    plain |= {"recipe": asdict(fit.recipe), "preprocessor": fit.preprocessor.to_json()}
-    return {"file": name, "sha256": hashlib.sha256(data).hexdigest(), **plain}
-
-
-def _load_fit(entry: dict[str, Any], folder: Path, trusted: Collection[str]) -> Any:
-    from secateur.pool.fitting import Fit, family_module
-
-    file, recipe = folder / Path(entry.pop("file")).name, Recipe(**entry.pop("recipe"))
-    data = file.read_bytes()
-    if hashlib.sha256(data).hexdigest() != entry.pop("sha256"):
-        raise ValueError(f"{file.name} does not match its checksum")
-    if file.suffix == ".skops":
-        from secateur.shipping import trust
-
-        state = trust.loads(data, trusted)
-    else:
-        state = family_module(recipe).loads(data)
-    return Fit(recipe, Preprocessor(**entry.pop("preprocessor")), state, **entry)
-
-
-def _checksum(manifest: dict[str, Any]) -> str:
+def checksum(manifest: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(manifest, sort_keys=True).encode()).hexdigest()
+
+
+def _read(folder: Path) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The manifest and its files, all of one model, even if another is being saved in its place."""
+    while True:
+        with (folder / MANIFEST).open("rb") as stream:
+            manifest = _manifest(stream.read(), folder)
+            try:
+                return manifest, _files(manifest, folder)
+            except (FileNotFoundError, ValueError):
+                # The file is compared, and not its text, as the same model may have been saved again.
+                if os.path.samestat(os.fstat(stream.fileno()), (folder / MANIFEST).stat()):
+                    raise
+
+
+def _manifest(text: bytes, folder: Path) -> dict[str, Any]:
+    manifest = json.loads(text)
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise InputError(
+            f"{folder} has format version {manifest['format_version']}, which is newer than this Secateur "
+            f"reads ({FORMAT_VERSION}). Upgrade Secateur."
+        )
+    if manifest.pop("sha256") != checksum(manifest):
+        raise ValueError(f"{MANIFEST} does not match its checksum")
+    return manifest
+
+
+def _files(manifest: dict[str, Any], folder: Path) -> dict[str, bytes]:
+    if manifest["format_version"] == 1:
+        checksums = {fit["file"]: fit["sha256"] for fit in manifest.get("fits", ())}
+    else:
+        checksums = manifest["files"]
+    files = {name: (folder / Path(name).name).read_bytes() for name in checksums}
+    for name, data in files.items():
+        if hashlib.sha256(data).hexdigest() != checksums[name]:
+            raise ValueError(f"{name} does not match its checksum")
+    return files
+
+
+def _model(manifest: dict[str, Any], files: dict[str, bytes], trusted: Collection[str]) -> Model:
+    schema, target = Schema.from_json(manifest["schema"]), Target.from_json(manifest["target"])
+    if manifest["format_version"] == 1:
+        from secateur.shipping.version_1 import migrate
+
+        predictor, extras = migrate(manifest, files, len(schema.names), trusted), {}
+    else:
+        decoder = Decoder(files, trusted, manifest["versions"])
+        predictor, extras = decoder.decode([manifest["predictor"], manifest["extras"]])
+    latency = Latency(**manifest["latency"]) if manifest.get("latency") else None
+    decision = Decision(**manifest["decision"])
+    return Model(manifest["method"], schema, target, manifest["ids"], decision, predictor, latency, extras)

@@ -1,12 +1,9 @@
-"""Model families. Each module has two functions, and an entry in `FAMILIES`.
+"""Model families. Each is a module, and an entry in `FAMILIES`.
 
-`fit(recipe, sample)` returns the state that all of the recipe's members share. It is made of arrays,
-plain containers and estimators, so that it can be saved without pickle.
+`fit(recipe, sample)` returns a `secateur.model.shape.Shape`, which predicts all of the recipe's members.
 
-`predict(recipe, state, X, classes)` returns, for each member, a (rows, classes) array of probabilities
-or a (rows, 1) array of values, and the share of the call's time that the member would take alone.
-
-A module may add `dumps(state)`, `loads(data)` and `SUFFIX`, to save in a format other than that of skops.
+A module may add `encode(recipe, sample)`, which returns its derived columns and their values in training, and
+`warm(recipe)`, which loads its compiled code before training forks.
 """
 
 # No cache key follows an import into this file. A member's key holds its own entry instead,

@@ -1,42 +1,46 @@
 """XGBoost: the first n rounds of a longer run are the booster of n rounds."""
 
+from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import xgboost
-from scipy.special import expit, softmax
 
-from secateur.pool.sample import Sample, build
+from secateur.model.shape import Separate, Shape
+from secateur.model.trees import warm_trees
+from secateur.pool.plain.boosters import booster_shape
+from secateur.pool.plain.estimators import checked_shape
+from secateur.pool.plain.naming import NoShape
+from secateur.pool.sample import Sample, build, encode_for_trees, preprocess
 from secateur.pool.spec import Recipe
 
-SUFFIX = "ubj"
+# Dart reweights its earlier trees at each round, and the linear booster keeps no rounds.
+UNSTAGED = ("dart", "gblinear")
+DROPOUT = ("rate_drop", "one_drop")
 
 
-def fit(recipe: Recipe, sample: Sample) -> Any:
-    largest = max(variant["n_estimators"] for variant in recipe.variants)
-    model = build(recipe, sample, n_estimators=largest, n_jobs=1)
-    booster = model.fit(sample.X, sample.y, sample_weight=sample.weight).get_booster()
-    booster.set_param({"nthread": 0})
-    return booster
+def encode(recipe: Recipe, sample: Sample) -> Any:
+    return (preprocess if recipe.params.get("booster") == "gblinear" else encode_for_trees)(recipe, sample)
 
 
-def predict(recipe: Recipe, state: Any, X: Any, classes: int) -> list[tuple[np.ndarray, float]]:
+def fit(recipe: Recipe, sample: Sample) -> Shape:
     sizes = [variant["n_estimators"] for variant in recipe.variants]
-    results, margin, done = {}, None, 0
-    for size in sorted(sizes):
-        margin = state.inplace_predict(
-            X, iteration_range=(done, size), predict_type="margin", base_margin=margin
-        )
-        scores, done = margin.astype(float).reshape(X.shape[0], -1), size
-        if classes == 2:
-            scores = expit(np.hstack([-scores, scores]))
-        results[size] = softmax(scores, axis=1) if classes > 2 else scores
-    return [(results[size], size / done) for size in sizes]
+    if recipe.params.get("booster") not in UNSTAGED and not any(map(recipe.params.get, DROPOUT)):
+        model = _boost(recipe, sample, max(sizes))
+        with suppress(NoShape):
+            return booster_shape(model.get_booster().save_raw("ubj"), sizes, model.missing)
+    return Separate(tuple(checked_shape(_boost(recipe, sample, n), sample.classes, sample.X) for n in sizes))
 
 
-def dumps(state: Any) -> bytes:
-    return bytes(state.save_raw("ubj"))
+def warm(recipe: Recipe) -> None:
+    warm_trees()
 
 
-def loads(data: bytes) -> Any:
-    return xgboost.Booster(model_file=bytearray(data))
+def _boost(recipe: Recipe, sample: Sample, rounds: int) -> xgboost.XGBModel:
+    settings: dict[str, Any] = {"n_estimators": rounds, "n_jobs": 1}
+    objective = recipe.params.get("objective", "")
+    # The first grows the same trees, but gives probabilities. The second would not know its classes.
+    if objective == "binary:logitraw":
+        settings["objective"] = "binary:logistic"
+    elif objective.startswith("multi:") and sample.classes == 2:
+        settings["num_class"] = 2
+    return build(recipe, sample, **settings).fit(sample.X, sample.y, sample_weight=sample.weight)

@@ -1,51 +1,28 @@
-"""k-NN: one query for the largest k gives every smaller k, with either weighting."""
-
-from typing import Any
+"""k-NN: one search for the largest k gives every smaller k, with either weighting."""
 
 import numpy as np
-from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
 
 from secateur.errors import InputError, require_choice
+from secateur.model.neighbours import Neighbours
+from secateur.model.shape import Shape
+from secateur.pool.plain.instances import neighbour_targets
+from secateur.pool.plain.voters import HEIGHT, voters_shape
 from secateur.pool.sample import Sample
 from secateur.pool.spec import Recipe
 
-# Each training row sits at its own small height in one more dimension. That breaks ties in distance
-# the same way for every k, so a member predicts the same whoever shares its query.
-HEIGHT = 1e-4
-# A k-d tree beats comparing all pairs only in few dimensions.
-TREE_DIMENSIONS = 8
 
-
-def fit(recipe: Recipe, sample: Sample) -> Any:
+def fit(recipe: Recipe, sample: Sample) -> Shape:
     for variant in recipe.variants:
         require_choice("weights", variant["weights"], ["uniform", "distance"])
         if variant["n_neighbors"] < 1:
             raise InputError("n_neighbors must be 1 or more.")
     rows = len(sample.y)
-    return {
-        "points": _with_column(sample.X, HEIGHT * np.sqrt(np.arange(1, rows + 1) / rows)),
-        "targets": np.eye(sample.classes)[sample.y] if sample.classes else sample.y[:, None],
-        "weight": np.ones(rows) if sample.weight is None else sample.weight,
-    }
+    heights = HEIGHT * np.sqrt(np.arange(1, rows + 1) / rows)
+    weights = np.ones(rows) if sample.weight is None else sample.weight
+    targets = neighbour_targets(sample.y, sample.classes)
+    return voters_shape(recipe.params, recipe.variants, sample.X, heights, targets, weights)
 
 
-def predict(recipe: Recipe, state: Any, X: Any, classes: int) -> list[tuple[np.ndarray, float]]:
-    points = state["points"]
-    sizes = [min(variant["n_neighbors"], points.shape[0]) for variant in recipe.variants]
-    few = points.shape[1] <= TREE_DIMENSIONS and not sparse.issparse(points)
-    index = NearestNeighbors(**{"algorithm": "auto" if few else "brute", **recipe.params}).fit(points)
-    distance, nearest = index.kneighbors(_with_column(X, np.zeros(X.shape[0])), max(sizes))
-    targets, uniform = state["targets"][nearest], state["weight"][nearest]
-    votes = {"uniform": uniform, "distance": uniform / np.maximum(distance, HEIGHT)}
-    results = []
-    for variant, size in zip(recipe.variants, sizes, strict=True):
-        vote = votes[variant["weights"]][:, :size]
-        results.append((np.einsum("rk,rkc->rc", vote, targets[:, :size]) / vote.sum(axis=1)[:, None], 1.0))
-    return results
-
-
-def _with_column(X: Any, column: np.ndarray) -> Any:
-    if sparse.issparse(X):
-        return sparse.hstack([X, column[:, None]], format="csr")
-    return np.column_stack([X, column])
+def warm(recipe: Recipe) -> None:
+    one, X = np.ones(1), np.ones((1, 1))
+    Neighbours.of(X, one, X, one, sizes=one, by_distance=one, power=2, floor=HEIGHT).scores(X)

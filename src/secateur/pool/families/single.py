@@ -2,15 +2,33 @@
 
 from typing import Any
 
-import numpy as np
-
-from secateur.pool.sample import Sample, build, fit_weighted, outputs
+from secateur.model.features import Features
+from secateur.model.shape import Shape
+from secateur.model.trees import warm_trees
+from secateur.pool.plain.estimators import checked_shape
+from secateur.pool.sample import Sample, build, encode_for_trees, fit_weighted, preprocess
 from secateur.pool.spec import Recipe
 
+TREE_LIBRARIES = ("sklearn.tree.", "xgboost.", "lightgbm.", "catboost.")
+TREE_ENSEMBLES = tuple(
+    f"sklearn.ensemble.{stem}"
+    for stem in ("RandomForest", "ExtraTrees", "GradientBoosting", "HistGradientBoosting")
+)
 
-def fit(recipe: Recipe, sample: Sample) -> Any:
-    return fit_weighted(build(recipe, sample), sample.X, sample.y, sample.weight, sample.seed)
+
+def encode(recipe: Recipe, sample: Sample) -> tuple[Features, Any]:
+    return (encode_for_trees if _grows_trees(recipe, sample.classes) else preprocess)(recipe, sample)
 
 
-def predict(recipe: Recipe, state: Any, X: Any, classes: int) -> list[tuple[np.ndarray, float]]:
-    return [(outputs(state, X, classes), 1.0)]
+def fit(recipe: Recipe, sample: Sample) -> Shape:
+    estimator = fit_weighted(build(recipe, sample), sample.X, sample.y, sample.weight, sample.seed)
+    return checked_shape(estimator, sample.classes, sample.X)
+
+
+def warm(recipe: Recipe) -> None:
+    if _grows_trees(recipe, 0) or _grows_trees(recipe, 2):
+        warm_trees()
+
+
+def _grows_trees(recipe: Recipe, classes: int) -> bool:
+    return str(recipe.estimator(classes)).startswith(TREE_LIBRARIES + TREE_ENSEMBLES)

@@ -7,7 +7,7 @@ import numpy as np
 
 from secateur.cache.clock import Clock
 from secateur.cache.task import Store
-from secateur.pool.fitting import family_module
+from secateur.pool.fitting import prepare
 from secateur.pool.isolation import Crash, allow, isolated
 from secateur.pool.learners import Learner, RecipeLearner
 from secateur.pool.record import Record
@@ -41,7 +41,7 @@ def _records(dataset: Dataset, recipe: Recipe, timeout: float, clock: Clock) -> 
     if not recipe.variants or estimator is None:
         return [Record("unsuited")] * len(recipe.variants)
     # Imported here once rather than in every child. A user's module is left to the child, as it may crash.
-    family_module(recipe)
+    prepare(recipe)
     if estimator.startswith("sklearn."):
         resolve_name(estimator)
     return together_or_alone(RecipeLearner(recipe), lambda learner: _apart(dataset, learner, timeout, clock))

@@ -1,0 +1,153 @@
+"""Short vectors for Numba kernels, which stay in registers. LLVM fits them to whatever processor it finds.
+
+Numba vectorises a loop only through memory. These let a kernel keep its state in registers across a loop.
+Arithmetic and comparisons work lane by lane, and a number on the right stands for itself in every lane.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        super().__init__(
+            manager, lanes, ir.VectorType(manager.lookup(lanes.dtype).get_value_type(), lanes.count)
+        )
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, start: Any, lanes: Lanes) -> Any:
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [start]), context.get_value_type(lanes).as_pointer())
+
+
+def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) -> Any:
+    if isinstance(given, Lanes):
+        return value
+    vector, index = context.get_value_type(lanes), ir.IntType(32)
+    first = builder.insert_element(vector(None), context.cast(builder, value, given, lanes.dtype), index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, lanes.count)(None))
+
+
+@intrinsic(prefer_literal=True)
+def load(typing: Any, array: Any, start: Any, count: Any) -> Any:
+    """`count` elements of a contiguous array, from the flat index `start`. The count must be a constant."""
+    if not isinstance(count, types.IntegerLiteral) or array.layout != "C":
+        return None
+    lanes = Lanes(array.dtype, count.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, array, values[0], values[1], lanes), align=1)
+
+    return lanes(array, types.intp, count), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, start: Any, lanes: Any) -> Any:
+    if array.dtype != lanes.dtype or array.layout != "C":
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, array, values[0], values[1], lanes), align=1)
+
+    return types.void(array, types.intp, lanes), generate
+
+
+@intrinsic(prefer_literal=True)
+def repeat(typing: Any, value: Any, count: Any) -> Any:
+    """The same number in each of `count` lanes."""
+    if not isinstance(count, types.IntegerLiteral):
+        return None
+    lanes = Lanes(types.unliteral(value), count.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _spread(context, builder, values[0], value, lanes)
+
+    return lanes(value, count), generate
+
+
+@intrinsic
+def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.select(values[0], _spread(context, builder, values[1], chosen, other), values[2])
+
+    return other(mask, chosen, other), generate
+
+
+@intrinsic
+def bits(typing: Any, mask: Any) -> Any:
+    """A mask of under 64 lanes as a number, with the first lane lowest."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.zext(builder.bitcast(values[0], ir.IntType(mask.count)), ir.IntType(64))
+
+    return types.int64(mask), generate
+
+
+@intrinsic
+def lowest_bit(typing: Any, number: Any) -> Any:
+    """The place of the lowest bit that is set."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.cttz(values[0], ir.IntType(1)(1))
+
+    return types.int64(types.int64), generate
+
+
+@intrinsic
+def magnitude(typing: Any, lanes: Any) -> Any:
+    """abs, of float64 lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(values[0].type, [values[0].type])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{lanes.count}f64"), values
+        )
+
+    return lanes(lanes), generate
+
+
+def _define(operation: Any, instruction: str) -> None:
+    """Arithmetic is of floats, & is of masks, and comparisons are of floats or unsigned integers."""
+    comparing = not instruction.isidentifier()
+
+    @type_callable(operation)
+    def typing(context: Any) -> Any:
+        def result(left, right):  # type: ignore[no-untyped-def]  # Numba refuses annotations here.
+            if isinstance(left, Lanes):
+                return Lanes(types.boolean, left.count) if comparing else left
+            return None
+
+        return result
+
+    @lower_builtin(operation, Lanes, types.Any)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        left, right = signature.args
+        operands = values[0], _spread(context, builder, values[1], right, left)
+        floats = isinstance(left.dtype, types.Float)
+        if comparing:
+            return (builder.fcmp_ordered if floats else builder.icmp_unsigned)(instruction, *operands)
+        return getattr(builder, instruction)(*operands, flags=["contract"] if floats else [])
+
+
+for _operation, _instruction in {
+    operator.add: "fadd",
+    operator.sub: "fsub",
+    operator.mul: "fmul",
+    operator.and_: "and_",
+    operator.eq: "==",
+    operator.gt: ">",
+    operator.le: "<=",
+}.items():
+    _define(_operation, _instruction)
