@@ -54,10 +54,12 @@ class Findings:
     - frontier: method, budget (max_models or max_latency), limit, metrics, size, latency; then
       shipped_size, shipped_latency and shipped_members, of the model that a run with that limit saves
     - latency: method, latency
+    - final: method, size, latency, of the fit on all rows of each method that can ship
     - bags: method, rate, count, metrics, size
     - terms: output, term, coefficient, importance, share, of `formula`
     - calibration: method, predicted, observed, rows; test rows in bins of the probability of the positive
       class, of the likeliest class, or of the predicted value
+    - confusion, classes, thresholds, residuals: see `evaluation.mistakes`
     - failures: model, reason
     """
 

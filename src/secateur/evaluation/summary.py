@@ -6,6 +6,7 @@ import numpy as np
 
 from secateur.evaluation import tables as tabulate
 from secateur.evaluation.findings import BestSingle, Findings, Rows, Verdict
+from secateur.evaluation.mistakes import mistake_tables
 from secateur.evaluation.outcome import Outcome, Trials
 from secateur.evaluation.scores import Scorer
 from secateur.methods.catalogue import METHODS
@@ -40,6 +41,7 @@ def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -
     scorer = Scorer(dataset, evidence[FINAL].metric)
     pool = next((trials.pool for trials in stages if trials.pool), None)
     tables = _tables(scorer, outcomes, shipped, stages, pool)
+    tables |= mistake_tables(scorer, chosen, shipped)
     formula, text = _best_formula(evidence[FINAL], outcomes, shipped), None
     if formula:
         text, tables["terms"] = formula.fit.design.spell(dataset.schema, dataset.target)
@@ -83,6 +85,7 @@ def _tables(
         "summary": scorer.summary(tested),
         "folds": tabulate.folds_table(scorer, tested),
         "latency": tabulate.latency_table(tested),
+        "final": tabulate.final_table(outcomes),
         "calibration": [row for own in calibrated for row in scorer.calibration(own)],
         **tabulate.curve_tables(scorer, curves),
     }

@@ -34,6 +34,12 @@ def latency_table(tested: Sequence[Outcome]) -> Rows:
     return [{"method": name, "latency": float(mean)} for name, mean in means.items() if not np.isnan(mean)]
 
 
+def final_table(outcomes: Sequence[Outcome]) -> Rows:
+    """What each method that can ship would save."""
+    final = [outcome for outcome in outcomes if outcome.split == FINAL]
+    return [{"method": each.method, "size": each.fit.size, "latency": each.fit.latency} for each in final]
+
+
 def weights_table(outcomes: Sequence[Outcome]) -> Rows:
     """Of the methods that can ship: the others use the whole pool."""
     return [
