@@ -16,6 +16,7 @@ import yaml
 from projects import POOL, TINY, Project, call, program, table
 
 from secateur.cache.upkeep import lock
+from secateur.workflow.dag import CACHE_VARIABLE
 
 pytestmark = pytest.mark.slow
 FLAKY = """
@@ -33,7 +34,9 @@ class Flaky(GaussianNB):
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("clean"))
+    start = time.monotonic()
     project.run()
+    project.seconds = time.monotonic() - start
     return project
 
 
@@ -56,10 +59,10 @@ def test_sigkill_at_twenty_random_moments(clean, tmp_path):
     while kills < 20:
         attempt += 1
         project, kept = Project(tmp_path / str(attempt)), set()
-        for _ in range(5):
+        for _ in range(min(7, 20 - kills)):
             process = subprocess.Popen(project.command(), cwd=project.folder, stderr=subprocess.DEVNULL)
             with suppress(subprocess.TimeoutExpired):
-                assert process.wait(random.uniform(0.5, 3.5)) == 0
+                assert process.wait(random.uniform(0.1, 0.75) * clean.seconds) == 0
                 break
             kill(process)
             kills += 1
@@ -137,6 +140,43 @@ def test_the_command_recovers_from_a_killed_runs_lock(clean, tmp_path):
     process.wait()
     call(*command, cwd=tmp_path)
     assert project.outputs() == clean.outputs()
+
+
+def test_an_interrupt_leaves_no_process_behind(tmp_path):
+    project = Project(tmp_path)
+    process = subprocess.Popen(project.command(), cwd=tmp_path, start_new_session=True)
+    while not finished_work(project):
+        assert process.poll() is None
+        time.sleep(0.05)
+    family = psutil.Process(process.pid).children(recursive=True)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.wait(60) != 0
+    _, left = psutil.wait_procs(family, timeout=5)
+    assert family and all(each.status() == psutil.STATUS_ZOMBIE for each in left)
+
+
+@pytest.mark.parametrize("edited", ["config.yaml", "table.csv"])
+def test_a_job_on_a_cluster_reads_neither_the_config_nor_the_data(clean, tmp_path, edited):
+    project = Project(tmp_path)
+    project.run("--until", "split")
+    (tmp_path / edited).write_text("seed: 7")
+    key = next(clean.results.glob(".cache/graph/*")).name
+    # As an executor starts Snakemake on a node.
+    command = [program("snakemake"), "-s", project.root / "Snakefile", "--configfiles", "config.yaml"]
+    command += ["--mode", "remote", "--cores", 1, "--force-use-threads", "--no-hooks", "--allowed-rules"]
+    command += ["graph", "--target-jobs", f"graph:stage=graph,key={key}"]
+    call(*command, cwd=tmp_path, env={**os.environ, CACHE_VARIABLE: "results/.cache"})
+    built, expected = (each.results / ".cache/graph" / key / "result.pickle" for each in (project, clean))
+    assert built.read_bytes() == expected.read_bytes()
+
+
+def test_code_edited_during_a_run_is_not_cached_as_the_old_code(tmp_path):
+    project = Project(tmp_path, pool=[{"family": "flaky.Flaky"}], branches="rse")
+    (tmp_path / "flaky.py").write_text(FLAKY.replace("os._exit(3)", "print('#', file=open(__file__, 'a'))"))
+    (tmp_path / "unwell").touch()
+    done = project.run(check=False)
+    assert done.returncode and "flaky.py was edited during the run" in done.stdout
+    assert not finished_work(project)
 
 
 def test_a_passing_fault_is_not_cached(tmp_path):

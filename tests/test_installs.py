@@ -15,18 +15,30 @@ def files(folder):
     return {(path, path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()}
 
 
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    """An empty environment. Whichever test comes first installs the dependencies that it declares."""
+    environment = tmp_path_factory.mktemp("installs") / "mes données" / "an env"
+    call(sys.executable, "-m", "venv", environment)
+    return environment / "bin"
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_package_does_the_main_job(tmp_path, source, monkeypatch):
-    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+def test_an_installed_package_does_the_main_job(programs, tmp_path, source, monkeypatch):
+    for variable in ("PYTHONDONTWRITEBYTECODE", "PYTHONPATH"):
+        monkeypatch.delenv(variable, raising=False)
     home = tmp_path / "my données"
-    programs, project = home / "an env" / "bin", home / "a projet"
-    call(sys.executable, "-m", "venv", programs.parent)
+    project = home / "a projet"
+    home.mkdir()
     package = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         call(programs / "pip", "wheel", "--no-deps", "--wheel-dir", tmp_path, ROOT)
         package = next(tmp_path.glob("*.whl"))
-    call(programs / "pip", "install", package)
+    call(programs / "pip", "uninstall", "--yes", "secateur")
+    # Compiling all of the dependencies would take most of this test's time.
+    call(programs / "pip", "install", "--no-compile", package)
     installed = next(programs.parent.glob("lib/*/site-packages/secateur"))
+    call(programs / "python", "-m", "compileall", "-q", installed)
     before = files(installed)
 
     table().to_csv(home / "été 1.csv", index=False)

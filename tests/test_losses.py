@@ -1,6 +1,7 @@
 """Nothing of the user's is lost, by real runs of the command."""
 
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -41,6 +42,14 @@ def test_clearing_refuses_another_programs_cache(folder):
     intact = plant(folder, ".cache/pip/wheel", ".cache/lock")
     assert main(["cache", ".", "--clear"]) == 2
     assert intact() and len(list(folder.glob(".cache/*"))) == 2
+
+
+def test_init_points_only_to_files_that_it_copies(folder):
+    main(["init", "copy"])
+    texts = [path for path in folder.glob("copy/**/*") if path.is_file() and path.suffix != ".gz"]
+    pattern = r"\b(?:docs|workflow|examples|profiles|envs)/[\w./-]*\w"
+    named = {name for path in texts for name in re.findall(pattern, path.read_text(encoding="utf-8"))}
+    assert named and not [name for name in named if not (folder / "copy" / name).exists()]
 
 
 @slow

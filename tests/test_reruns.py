@@ -1,5 +1,6 @@
 """What each edit reruns, by real runs. Afterwards the outputs must be those of a clean run."""
 
+import re
 import shutil
 from copy import deepcopy
 
@@ -103,8 +104,7 @@ def project(finished, tmp_path):
         case("a figure setting", setting(figures={"width": 5}), LAST),
         case("the lam grid", setting(selection={"lams": [0.1, 30]}), SELECTION),
         case("the size cap", setting(selection={"max_models": 1}), SELECTION, slow),
-        # Grafting's lam is chosen by the metric, so that is where its selection starts.
-        case("the metric", setting(metric="auc"), [*BAGS, *SELECTION], slow),
+        case("the metric", setting(metric="auc"), ["averages", *SELECTION], slow),
         case("the graph", setting(graph={"kind": "rbf"}), ["graph", *SELECTION], slow),
         case(
             "a model added", setting(pool=[*POOL, {"family": "knn"}]), ["train", "matrix", *SELECTION], slow
@@ -116,7 +116,7 @@ def project(finished, tmp_path):
         case("a data set added", add_dataset, ["download", *SPLIT], slow),
         case("the data", change_data, ["download", *SPLIT], slow),
         case("the seed", setting(seed=1), SPLIT, slow),
-        case("selection's code", code("selection/baselines.py"), SELECTION, slow),
+        case("selection's code", code("methods/baselines.py"), SELECTION, slow),
         case("a family's code", code("pool/families/forest.py"), ["train", "matrix", *SELECTION], slow),
         case("the report's template", code("report/templates/report.css"), ["report"], slow),
         case("a library's version", upgrade("matplotlib"), LAST, slow),
@@ -171,6 +171,14 @@ def test_another_config_or_file_never_overwrites_unnoticed(project, finished, ot
     assert "came from another config or file" in said
     outputs, old = project.outputs(), finished.outputs()["table/summary.csv"]
     assert outputs["previous/table-1/summary.csv"] == old != outputs["table/summary.csv"]
+
+
+def test_the_rules_name_what_each_job_builds_on(tmp_path):
+    drawn = Project(tmp_path).run("--rulegraph").stdout
+    rules = dict(re.findall(r'(\d+)\[label = "(\w+)"', drawn))
+    edges = {(rules[first], rules[second]) for first, second in re.findall(r"(\d+) -> (\d+)", drawn)}
+    assert {("split", "graph"), ("graph", "weights"), ("evaluate", "ship"), ("ship", "publish")} <= edges
+    assert {("train", "matrix"), ("bags", "averages")} <= edges
 
 
 def test_a_deleted_result_is_restored_from_the_cache(project, finished):

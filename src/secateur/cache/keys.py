@@ -43,12 +43,22 @@ def code_digest(start: Path) -> str:
     return digest(sorted(map(_source_digest, files | assets)), versions, sys.version_info[:2])
 
 
-@cache
 def class_digest(dotted: str, folders: tuple[str, ...]) -> str:
     """Of the code behind a class that a pool names, found in `folders` without importing it."""
+    code = _user_code(dotted, folders)
+    return digest(sorted((path.name, _source_digest(path)) for path in code.files), code.libraries)
+
+
+def class_sources(dotted: str, folders: tuple[str, ...]) -> dict[Path, str]:
+    """The SHA-256 of each file that went into `class_digest`."""
+    return {path.absolute(): _source_digest(path) for path in _user_code(dotted, folders).files}
+
+
+@cache
+def _user_code(dotted: str, folders: tuple[str, ...]) -> UserCode:
     code = UserCode(list(folders))
     code.add_module(dotted)
-    return digest(sorted((path.name, _source_digest(path)) for path in code.files), code.libraries)
+    return code
 
 
 @cache

@@ -5,22 +5,26 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from secateur.cache.jobs import DONE, STORE
 from secateur.errors import InputError
-from secateur.files import atomic
+from secateur.files import atomic, sha256
 
 RESULT = "result.pickle"
 
 
 @dataclass(frozen=True)
 class Store:
-    """Small results under their own keys, shared by all jobs."""
+    """Small results under their own keys, shared by all jobs.
+
+    `sources` has the checksums of the user's code that those keys were made from.
+    """
 
     folder: Path
+    sources: dict[Path, str] = field(default_factory=dict)
 
     def __contains__(self, key: str) -> bool:
         return (self.folder / key).exists()
@@ -29,8 +33,15 @@ class Store:
         return pickle.loads((self.folder / key).read_bytes())
 
     def __setitem__(self, key: str, value: Any) -> None:
+        self.check_sources()
         with atomic(self.folder / key) as scratch:
             scratch.write_bytes(pickle.dumps(value))
+
+    def check_sources(self) -> None:
+        """What new code gave must not be kept under the old code's key."""
+        for path, checksum in self.sources.items():
+            if not path.is_file() or sha256(path) != checksum:
+                raise InputError(f"{path} was edited during the run. Run again to use it as it is now.")
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,9 @@ def current_task() -> Iterator[RunningJob]:
         sys.path.append(spec["context"]["code_folder"])
     with reported(spec["label"]), atomic(cache / spec["folder"]) as output:
         output.mkdir()
-        yield RunningJob(spec["settings"], spec["context"], inputs, output, Store(cache / STORE))
+        store = Store(cache / STORE, spec["sources"])
+        yield RunningJob(spec["settings"], spec["context"], inputs, output, store)
+        store.check_sources()
     seconds = time.perf_counter() - start
     print(f"{spec['label']} ({seconds:.1f} s)")
     print(f"{DONE} {seconds:.3f} s", file=sys.stderr)

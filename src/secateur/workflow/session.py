@@ -5,14 +5,14 @@ import pickle
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 from pathlib import Path
 from typing import Any
 
 from secateur.cache import upkeep
 from secateur.cache.jobs import CACHE, RETRY, STORE, Job
-from secateur.cache.keys import PACKAGE
+from secateur.cache.keys import PACKAGE, class_sources
 from secateur.config.loading import experiments
 from secateur.files import atomic, sha256
 from secateur.workflow.console import plain_errors, show_failures
@@ -172,9 +172,18 @@ class Session:
             "settings": job.settings,
             "context": job.context,
             "inputs": job.each_input("folder"),
+            "sources": self._user_sources if "code_folder" in job.context else {},
         }
         with atomic(self.cache / "jobs" / f"{job.folder}.pickle") as scratch:
             scratch.write_bytes(pickle.dumps(spec))
+
+    @cached_property
+    def _user_sources(self) -> dict[Path, str]:
+        sources = {}
+        for config in (experiment.config for experiment in self.experiments):
+            for family in {entry.family for entry in config.pool if "." in entry.family}:
+                sources |= class_sources(family, (*sys.path, config.code_folder))
+        return sources
 
     def _check_pools(self) -> None:
         groups = [
