@@ -1,4 +1,5 @@
-# Sixteen public data sets, three seeds each. docs/benchmarks.md says where the files come from.
+# Sixteen public data sets, three seeds each. They are not bundled: the 13 .csv.gz files are from the KEEL
+# repository, with the label in `target`, and the other three are as Lantz, Cortez et al. and Yeh published them.
 #   snakemake --cores 2 --configfile examples/suite.yaml --config data_folder=FOLDER
 # Put `tables` before the options to skip the models, figures and report.
 
