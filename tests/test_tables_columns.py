@@ -153,3 +153,9 @@ def test_suspects_are_ids_and_copies_only():
     assert found == {"row": True, "customer_id": True, "status": False, "refund": False}
     (note,) = suspects(frame, Schema.infer(frame[["noise", "income"]]), 3 - 2 * frame["noise"].to_numpy())
     assert "'noise' looks like a copy" in note
+
+
+def test_serial_numbers_of_days_are_pointed_out():
+    frame = pd.DataFrame({"day": 45_000 + np.arange(40), "pay": 30_000 + 500 * (np.arange(40) % 20)})
+    (note,) = suspects(frame, Schema.infer(frame), np.arange(40) % 3)
+    assert "'day' is read as numbers. If they are a spreadsheet's dates" in note

@@ -50,6 +50,8 @@ DIALECTS = {
     "accounts": CLEAN.replace("-1200.25", '"($1,200.25)"').replace("1.5", "150%"),
     "trailing separator": CLEAN.replace("\n", ",\n"),
     "units": CLEAN.replace("y\n1.5", "y\n(kg),-,\n1.5"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "dos ending": CLEAN + "\x1a",
     "no last newline": CLEAN.strip(),
 }
 

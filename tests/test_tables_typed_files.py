@@ -159,6 +159,11 @@ def test_qid_is_a_column_that_can_be_the_group(save, width):
     assert Schema.infer(table, ["target"]).matrix(table).shape == (12, width)
 
 
+def test_a_libsvm_label_can_be_a_feature(save):
+    table = read_table(save("1 1:2 2:5\n3 1:4\n", "a.svm"))
+    assert Schema.infer(table, ["f1"]).matrix(table).tolist() == [[5, 1], [0, 3]]
+
+
 def test_a_faulty_libsvm_line_is_named(save):
     with pytest.raises(InputError, match="line 8 is '1 2:x'"):
         read_table(save("1 1:2\r\n" * 7 + "1 2:x\r\n" + "0 1:3\r\n" * 5, "a.svm"))

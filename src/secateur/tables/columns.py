@@ -69,9 +69,12 @@ def _frame(schema: Schema, data: Any) -> pd.DataFrame:
     """Return the data under names that the schema knows."""
     table = as_table(data)
     if schema.first_index is not None and "first_index" in table.frame.attrs:
-        width = max(int(column.name[1:]) for column in schema.columns) + 1
+        # A LIBSVM file leaves out its zeros, even whole columns of them.
+        indices = [int(c.name[1:]) for c in schema.columns if c.name != libsvm.LABEL]
+        width = max(indices, default=0) + 1
         features = libsvm.indexed_features(table, 0, width).toarray()
-        return pd.DataFrame(features, columns=feature_names(0, width))
+        frame = pd.DataFrame(features, columns=feature_names(0, width))
+        return frame.assign(**{libsvm.LABEL: table.frame[libsvm.LABEL]})
     frame = table.frame if table.sparse is None else pd.DataFrame(table.sparse.toarray())
     # A model that was trained on a bare array can only go by position.
     foreign = schema.unnamed and schema.columns[0].name not in frame and frame.shape[1] == len(schema.inputs)

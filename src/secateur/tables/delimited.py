@@ -1,13 +1,10 @@
 """CSV and TSV. The first rows give the layout, and Arrow reads the rest as text."""
 
-import codecs
-import csv
-import io
+import re
+import threading
+import weakref
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import dataclass
 from functools import reduce
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,34 +14,20 @@ from pyarrow import csv as arrow_csv
 
 from secateur.errors import InputError
 from secateur.tables.formats import Opener
-from secateur.tables.header import HEAD_ROWS, find_header, total_note, usual_width
-from secateur.tables.quotes import quotes_are_text, swallowing_cell
+from secateur.tables.header import total_note
+from secateur.tables.layout import Layout, find_layout
+from secateur.tables.quotes import swallowing_cell
 from secateur.tables.table import Table
 
-# In order of preference: commas also turn up inside the cells of the others.
-SEPARATORS = "\t;|,"
 BLOCK_BYTES = 2 << 20  # A row must fit in one block.
-SAMPLE_BYTES = 100_000
+NO_RECORD = re.compile(r"[\s\x1a]*|```\s*")  # Spaces, the byte with which DOS ends a file, or a code fence.
 UNCLOSED = "is never closed, and swallows the rows below. Close or delete it."
-
-
-@dataclass(frozen=True)
-class Layout:
-    """What the first block of a file shows."""
-
-    separator: str
-    names: list[str]
-    notes: list[str]
-    records: list[list[str]]  # the first rows of data
-    start: int | None  # the byte at which the data begin, if there are any
-    quoting: bool  # whether a quote at the start of a cell protects separators and line ends
-    unwrap: bool  # whether Arrow leaves quotes around cells
 
 
 def read_delimited(open_file: Opener, separator: str | None, rows: int, keep_empty: bool) -> Iterator[Table]:
     """Yield tables of about `rows` rows. With `keep_empty`, a record of empty cells is a row."""
     with open_file() as stream:
-        layout = _layout(stream.read(BLOCK_BYTES), separator)
+        layout = find_layout(stream.read(BLOCK_BYTES), separator)
     if layout.start is None:
         return
     stream = open_file()  # Arrow closes it, once its thread has stopped reading ahead.
@@ -65,93 +48,21 @@ def read_delimited(open_file: Opener, separator: str | None, rows: int, keep_emp
         yield _table(last, layout, notes + ending)
 
 
-def _layout(head: bytes, separator: str | None) -> Layout:
-    text = codecs.getincrementaldecoder("utf-8")().decode(head)
-    mark = len(codecs.BOM_UTF8) * text.startswith("\ufeff")
-    text = text.removeprefix("\ufeff")
-    lines = _first_lines(text)
-    if lines and "\0" in lines[0]:
-        raise UnicodeError
-    separator = separator or max(SEPARATORS, key=lambda candidate: _fit(lines, candidate))
-    records, ends = _split(lines, separator)
-    at, names, notes = find_header(records)
-    above = "".join(lines[: ends[at]])
-    below = text[len(above) :]
-    quoting = not quotes_are_text(below, separator, len(names))
-    # Arrow takes a quote that follows a space for part of the cell.
-    unwrap = not quoting or any(f'{separator} "' in line for line in lines)
-    start = mark + len(above.encode()) if below.strip() else None
-    return Layout(separator, names, notes, records[at + 1 :], start, quoting, unwrap)
-
-
-def _first_lines(text: str) -> list[str]:
-    lines: list[str] = []
-    size = 0
-    for line in islice(io.StringIO(text, newline=""), HEAD_ROWS):
-        lines.append(line)
-        size += len(line)
-        if size > SAMPLE_BYTES and len(lines) >= 20:
-            break
-    return lines
-
-
-def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
-    """Return rows of trimmed cells, and the number of the line on which each ends."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ")
-    records, ends = [], []
-    # The csv module refuses cells over 128 kB, which is what a wrong separator makes of a wide row.
-    with suppress(csv.Error):
-        for record in reader:
-            records.append([cell.strip() for cell in record])
-            ends.append(reader.line_num)
-    return records, ends
-
-
-def _fit(lines: list[str], separator: str) -> float:
-    """Count the rows that a separator cuts into the same number of cells."""
-    if not any(separator in line for line in lines):
-        return 0.5 if separator == "," else 0
-    records = _split(lines, separator)[0]
-    return usual_width([record for record in records if len(record) > 1])[1]
-
-
 def _batches(stream: pa.NativeFile, layout: Layout) -> Iterator[pa.RecordBatch]:
     """Yield the records as they are written, without blank lines."""
-    names, separator = layout.names, layout.separator
-    ragged = []
-
-    def skip_if_blank(row: Any) -> str:
-        if not row.text.replace(separator, "").strip(" \t\xa0\x1a"):  # DOS ends a file with 1A.
-            return "skip"
-        ragged.append(row)
-        return "error"
-
+    ragged: list[Any] = []
     done = 0
     try:
-        for batch in arrow_csv.open_csv(
-            stream,
-            arrow_csv.ReadOptions(column_names=names, block_size=BLOCK_BYTES, use_threads=False),
-            arrow_csv.ParseOptions(
-                delimiter=separator,
-                quote_char='"' if layout.quoting else False,
-                newlines_in_values=True,
-                invalid_row_handler=skip_if_blank,
-            ),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
-                null_values=[""],
-                strings_can_be_null=True,
-            ),
-        ):
-            if found := swallowing_cell(batch.columns, separator):
+        for batch in _arrow_batches(stream, layout, ragged):
+            if found := swallowing_cell(batch.columns, layout.separator):
                 row, column = found
-                opening = batch[column][row].as_py().splitlines()[0].split(separator)[0]
+                opening = batch[column][row].as_py().splitlines()[0].split(layout.separator)[0]
                 raise InputError(
-                    f"the quote before {opening[:40]!r} in column {names[column]!r}, row {done + row + 1:,}, "
-                    f"{UNCLOSED}"
+                    f"the quote before {opening[:40]!r} in column {layout.names[column]!r}, "
+                    f"row {done + row + 1:,}, {UNCLOSED}"
                 )
             done += len(batch)
-            if len(names) == 1:  # Arrow takes a line of spaces for this column's cell.
+            if len(layout.names) == 1:  # Arrow takes a line of spaces for this column's cell.
                 batch = batch.filter(pc.invert(pc.utf8_is_space(batch[0]).fill_null(False)))
             yield batch
     except pa.ArrowInvalid as error:
@@ -164,6 +75,37 @@ def _batches(stream: pa.NativeFile, layout: Layout) -> Iterator[pa.RecordBatch]:
                 f"row {done + 1:,} has a quote that is never closed, or is longer than 2 MB."
             ) from error
         raise
+
+
+def _arrow_batches(stream: pa.NativeFile, layout: Layout, ragged: list[Any]) -> Iterator[pa.RecordBatch]:
+    """A row with the wrong number of cells is added to `ragged`, and ends the reading."""
+
+    def skip_if_blank(row: Any) -> str:
+        if NO_RECORD.fullmatch(row.text.replace(layout.separator, "")):
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    reading = arrow_csv.ReadOptions(column_names=layout.names, block_size=BLOCK_BYTES, use_threads=False)
+    parsing = arrow_csv.ParseOptions(
+        delimiter=layout.separator,
+        quote_char='"' if layout.quoting else False,
+        newlines_in_values=True,
+        invalid_row_handler=skip_if_blank,
+    )
+    converting = arrow_csv.ConvertOptions(
+        column_types=dict.fromkeys(layout.names, pa.large_string()),
+        null_values=[""],
+        strings_can_be_null=True,
+    )
+    released = threading.Event()
+    weakref.finalize(skip_if_blank, released.set)
+    try:
+        yield from arrow_csv.open_csv(stream, reading, parsing, converting)
+    finally:
+        # Arrow's own thread may be the last to hold the handler. Dropping it while Python exits aborts.
+        del skip_if_blank, parsing
+        released.wait(1)
 
 
 def _ragged_message(row: Any, layout: Layout) -> str:

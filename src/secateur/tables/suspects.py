@@ -1,4 +1,4 @@
-"""Columns that look like an id or like a copy of the target. They are pointed out, never dropped."""
+"""Columns that look like an id, a copy of the target or a date. They are pointed out, never dropped."""
 
 import re
 from typing import Any
@@ -9,6 +9,7 @@ from secateur.tables.schema import Column, Schema
 
 MIN_ROWS = 20  # In fewer rows, chance alone makes such patterns.
 MAX_ROWS = 50_000
+SERIAL_DAYS = (29_221, 51_136)  # 1980 to 2040, as spreadsheets count
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|key|index|no|nr|number)$|^(unnamed|column 1$))|[a-z](Id|ID)$")
 
 
@@ -29,12 +30,24 @@ def suspects(table: Any, schema: Schema, y: np.ndarray, *, matrix: Any = None) -
                 f"Column {column.name!r} looks like a copy of the target. If it is not known at the time "
                 "of prediction, name it in the option id, or the scores will be too good."
             )
-        elif _identifies(column, values, step):
+        elif _identifies(column, values, step) and not _are_serial_days(column, values):
             notes[column.name] = (
                 f"Column {column.name!r} looks like an id. If it is one, name it in the option id to keep "
                 "it out of training."
             )
+        elif _are_serial_days(column, values):
+            notes[column.name] = (
+                f"Column {column.name!r} is read as numbers. If they are a spreadsheet's dates, save them "
+                "as 2024-01-31, so that the model also sees their month and weekday."
+            )
     return list(notes.values())
+
+
+def _are_serial_days(column: Column, values: np.ndarray) -> bool:
+    days = np.unique(values[~np.isnan(values)])
+    if column.kind != "number" or len(days) < 10 or (days != days.round()).any():
+        return False
+    return bool(SERIAL_DAYS[0] <= days[0] and days[-1] <= SERIAL_DAYS[1] and (days % 10).any())
 
 
 def _identifies(column: Column, values: np.ndarray, step: int) -> bool:
