@@ -7,7 +7,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 from secateur.errors import InputError
-from secateur.tables.cells import numbers, ordering
+from secateur.tables.cells import numbers
+from secateur.tables.dates import ordering
 from secateur.tables.schema import Schema
 from secateur.tables.suspects import suspects
 from secateur.tables.table import find_column

@@ -16,7 +16,8 @@ from numpy.testing import assert_array_equal
 
 from secateur.errors import InputError
 from secateur.files import sha256
-from secateur.tables.cells import numbers, ordering
+from secateur.tables.cells import numbers
+from secateur.tables.dates import ordering
 from secateur.tables.reading import concatenate, read_batches, read_table
 from secateur.tables.schema import Schema
 from secateur.tables.target import Target

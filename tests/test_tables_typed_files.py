@@ -13,7 +13,8 @@ from pyarrow import parquet
 
 from secateur.errors import InputError
 from secateur.split.roles import Roles
-from secateur.tables.cells import numbers, ordering
+from secateur.tables.cells import numbers
+from secateur.tables.dates import ordering
 from secateur.tables.reading import concatenate, read_table
 from secateur.tables.schema import Schema
 

@@ -8,7 +8,8 @@ import pandas as pd
 
 from secateur.errors import InputError
 from secateur.scoring.weights import check_weights
-from secateur.tables.cells import as_text, locate, numbers, ordering
+from secateur.tables.cells import as_text, locate, numbers
+from secateur.tables.dates import ordering
 from secateur.tables.table import find_column, listing
 from secateur.tables.target import Target
 

@@ -1,4 +1,4 @@
-"""Cells as text, numbers or dates. A spelling with two readings is settled by evidence, or refused."""
+"""Cells as text or numbers. A spelling with two readings is settled by evidence, or refused."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -26,12 +26,6 @@ _CLOCK = (
     r"^(?:(?P<days>-?\d+) days?,? \+?)?(?P<minus>-?)(?P<hours>\d+):(?P<minutes>[0-5]\d)"
     r"(?::(?P<seconds>[0-5]\d(?:\.\d+)?))?\pZ?(?P<half>[aApP][mM])?$"
 )
-
-_TIME = r"([T ,]+\d{1,2}:\d\d.*)?$"
-_YEAR_FIRST = r"^\d{4}([-/.]\d\d?[-/.]\d\d?|-(0[1-9]|1[012]))" + _TIME
-_YEAR_LAST = r"^(\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d[-.]\d\d[-.]\d\d)" + _TIME
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-_NAMED = rf"(?i)^([a-z]+,? )?(\d\d?\w*\.?[- ]{_MONTH}|{_MONTH} \d\d?\w*),?[- ](\d\d|\d{{4}})" + _TIME
 
 
 @dataclass(frozen=True)
@@ -99,11 +93,11 @@ def distinct(text: pa.ChunkedArray) -> tuple[pa.Array, np.ndarray]:
     return pc.utf8_trim_whitespace(coded.dictionary), coded.indices.to_numpy()
 
 
-def _matches(text: pa.Array, pattern: str) -> np.ndarray:
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
     return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def _is_void(text: pa.Array) -> np.ndarray:
+def is_void(text: pa.Array) -> np.ndarray:
     return pc.is_in(pc.utf8_lower(text), pa.array(NOT_A_VALUE)).to_numpy(zero_copy_only=False)
 
 
@@ -115,30 +109,24 @@ def _cast(text: pa.ChunkedArray) -> np.ndarray | None:
         return None
 
 
-def _first(*choices: Any) -> Any:
+def first_known(*choices: Any) -> Any:
     return next((choice for choice in choices if choice is not None), None)
 
 
-def _verdict(evidence: dict[Any, np.ndarray]) -> Any:
+def sole_convention(evidence: dict[Any, np.ndarray]) -> Any:
     """Return the one convention that has evidence, or None."""
     shown = [convention for convention, cells in evidence.items() if cells.any()]
     return shown[0] if len(shown) == 1 else None
 
 
 def _decimal_evidence(text: pa.Array) -> tuple[np.ndarray, np.ndarray, str | None]:
-    point, comma = _matches(text, _WITH_POINT), _matches(text, _WITH_COMMA)
-    return point, comma, _verdict({".": point & ~comma, ",": comma & ~point})
+    point, comma = matches(text, _WITH_POINT), matches(text, _WITH_COMMA)
+    return point, comma, sole_convention({".": point & ~comma, ",": comma & ~point})
 
 
-def _order_evidence(text: pa.Array) -> bool | None:
-    dates = text.filter(_matches(text, _YEAR_LAST))
-    day = r"(1[3-9]|[23]\d)\D"
-    return _verdict({True: _matches(dates, "^" + day), False: _matches(dates, r"^\d+\D" + day)})
-
-
-def conventions(text: pa.Array) -> dict[str, Any]:
-    """Return the decimal mark and the date order that a sample of a file's cells shows."""
-    return {"seen_decimal": _decimal_evidence(text)[2], "seen_day_first": _order_evidence(text)}
+def shown_decimal(text: pa.Array) -> str | None:
+    """Return the decimal mark that these cells show, or None if they do not say."""
+    return _decimal_evidence(text)[2]
 
 
 def parse_numbers(series: pd.Series, usual: str | None = None) -> Parsed:
@@ -187,7 +175,7 @@ def _spelt_numbers(series: pd.Series, usual: str | None) -> Parsed:
     none = np.zeros(len(series), bool)
     hints = series.attrs
     text = as_text(series)
-    expected = _first(hints.get("decimal"), hints.get("seen_decimal"), usual)
+    expected = first_known(hints.get("decimal"), hints.get("seen_decimal"), usual)
     # Semicolons are the sign of countries where 1.234 is over a thousand.
     points_are_plain = expected == "." or (expected is None and hints.get("separator") != ";")
     if points_are_plain and (values := _cast(text)) is not None:
@@ -199,13 +187,13 @@ def _spelt_numbers(series: pd.Series, usual: str | None) -> Parsed:
 
     cells, rows = distinct(text)
     bare = pc.replace_substring(cells, "\N{MINUS SIGN}", "-")
-    percent = _matches(bare, r"^[^eE]*%$")
+    percent = matches(bare, r"^[^eE]*%$")
     bare = pc.replace_substring_regex(bare, r"^([(+-]?)\p{Sc}\pZ?|\pZ?[%\p{Sc}]$", r"\1")
     bare = pc.replace_substring_regex(bare, r"^\((.*)\)$", r"-\1")  # Accountants write -5 as (5).
     point, comma, shown = _decimal_evidence(bare)
-    mark = _first(hints.get("decimal"), shown, expected)
+    mark = first_known(hints.get("decimal"), shown, expected)
     doubt = ""
-    unsure = point & comma & _matches(bare, "," if points_are_plain else "[.,]")
+    unsure = point & comma & matches(bare, "," if points_are_plain else "[.,]")
     if mark is None and unsure.any():
         doubt = (
             f"{locate(series, unsure[rows])}, where the mark could set off decimals or thousands. "
@@ -220,13 +208,13 @@ def _spelt_numbers(series: pd.Series, usual: str | None) -> Parsed:
     plain = pc.replace_substring_regex(plain, f"[{_GAP}]", "")
     if percent.any():
         plain = pc.if_else(percent, pc.replace_substring_regex(plain, "(.)$", r"\1e-2"), plain)
-    readable = point | comma | _matches(bare, r"(?i)^[+-]?inf(inity)?$")
+    readable = point | comma | matches(bare, r"(?i)^[+-]?inf(inity)?$")
     values = np.full(len(cells), np.nan)
     values[readable] = plain.filter(readable).cast(pa.float64()).to_numpy()
-    if (clock := _matches(cells, _CLOCK)).any():
+    if (clock := matches(cells, _CLOCK)).any():
         values[clock] = _clock_seconds(cells.filter(clock))
     readable |= clock
-    return Parsed(values[rows], (~readable & ~_is_void(cells))[rows], mark, doubt)
+    return Parsed(values[rows], (~readable & ~is_void(cells))[rows], mark, doubt)
 
 
 def _clock_seconds(cells: pa.Array) -> np.ndarray:
@@ -237,64 +225,11 @@ def _clock_seconds(cells: pa.Array) -> np.ndarray:
         for name in ("days", "hours", "minutes", "seconds")
     )
     half = parts.field("half")
-    hours = np.where(_matches(half, "."), hours % 12 + 12 * _matches(half, "[pP]"), hours)
-    sign = np.where(_matches(parts.field("minus"), "-"), -1, 1)
+    hours = np.where(matches(half, "."), hours % 12 + 12 * matches(half, "[pP]"), hours)
+    sign = np.where(matches(parts.field("minus"), "-"), -1, 1)
     return 86_400 * days + sign * (3600 * hours + 60 * minutes + seconds)
-
-
-def parse_dates(series: pd.Series, usual: bool | None = None) -> Parsed:
-    """Read dates, in UTC. 01/02/2024 follows the option, else the column, else the file, else `usual`."""
-    if series.dtype.kind == "M":
-        return Parsed(_seconds(series), np.zeros(len(series), bool))
-    hints = series.attrs
-    cells, rows = distinct(as_text(series))
-    year_last = _matches(cells, _YEAR_LAST)
-    expected = _first(hints.get("day_first"), hints.get("seen_day_first"), usual)
-    day_first = _first(hints.get("day_first"), _order_evidence(cells), expected)
-    if day_first is None and _matches(cells, r"^\d\d?\.\d\d?\.").any():
-        day_first = True  # No country writes the month first with dots.
-    doubt = ""
-    # A later batch that overturns the order shows that the earlier ones were misread.
-    overturned = hints.get("offset") and expected not in (None, day_first)
-    if year_last.any() and (day_first is None or overturned):
-        doubt = (
-            f"{locate(series, year_last[rows])}, and it is unclear whether the day or the month comes "
-            "first. Set the option day_first to true or false, or write dates as 2024-01-31."
-        )
-
-    # Moving the year to the front fixes the order, which pandas' dayfirst takes only as a hint.
-    # Nanoseconds in one cell would make pandas refuse every year after 2262.
-    iso = pc.replace_substring_regex(cells, r"(:\d\d\.\d{6})\d+", r"\1")
-    if year_last.any():
-        for years, century in ((r"69|[7-9]\d", "19"), (r"\d\d", "20")):
-            iso = pc.replace_substring_regex(iso, rf"^(\d\d?[-/.]\d\d?[-/.])({years})\b", rf"\1{century}\2")
-        order = r"\3-\2-\1" if day_first else r"\3-\1-\2"
-        iso = pc.replace_substring_regex(iso, r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})", order)
-    text = iso.to_pandas()
-    values = np.full(len(cells), np.nan)
-    numeric = year_last | _matches(cells, _YEAR_FIRST)
-    values[numeric] = _seconds(text[numeric], "ISO8601")
-    worded = _matches(cells, _NAMED) | (numeric & np.isnan(values) & _matches(cells, r"(?i)(m|utc|gmt)$"))
-    values[worded] = _seconds(text[worded], "mixed")
-    return Parsed(values[rows], (np.isnan(values) & ~_is_void(cells))[rows], day_first, doubt)
-
-
-def _seconds(series: pd.Series, format: str | None = None) -> np.ndarray:
-    moments = pd.to_datetime(series, format=format, utc=True, errors="coerce").dt.tz_localize(None)
-    return (moments.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
 
 
 def numbers(series: pd.Series) -> np.ndarray:
     """Return a column as floats, NaN where it is empty. Text and infinities are an InputError."""
     return parse_numbers(series).require(series, "number").copy()  # Arrow and pandas lend read-only views.
-
-
-def ordering(series: pd.Series) -> np.ndarray:
-    """Return floats that sort as a column's dates or numbers do. Every row needs one."""
-    parsed, kind = parse_numbers(series), "number or a date"
-    if parsed.share < 0.5:
-        parsed = parse_dates(series)
-    values = parsed.require(series, kind)
-    if (empty := np.isnan(values)).any():
-        raise InputError(f"{locate(series, empty)}, but every row needs a date or a number to be ordered.")
-    return values

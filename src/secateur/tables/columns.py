@@ -9,20 +9,13 @@ import pandas as pd
 from secateur.errors import InputError
 from secateur.tables import libsvm
 from secateur.tables.categories import category_codes
-from secateur.tables.cells import as_text, distinct, numbers, parse_dates, parse_numbers
+from secateur.tables.cells import as_text, distinct, numbers, parse_numbers
+from secateur.tables.dates import date_parts, parse_dates
 from secateur.tables.frames import as_table, has_names
 from secateur.tables.schema import Column, Schema
 from secateur.tables.spellings import MISSING
 from secateur.tables.table import Table, feature_names
 from secateur.tables.words import code_words
-
-DATE_PARTS = {
-    "days": lambda moments: (moments.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D"),
-    "month": lambda moments: moments.month,
-    "day": lambda moments: moments.day,
-    "weekday": lambda moments: moments.day_of_week,
-    "hour": lambda moments: moments.hour,
-}
 
 
 def full_matrix(schema: Schema, data: Any) -> Any:
@@ -44,11 +37,6 @@ def spelt_cells(schema: Schema, data: Any, rows: Mapping[str, np.ndarray]) -> di
     frame = _frame(schema, data)
     found = dict(zip((column.name for column in schema.columns), schema.find(frame.columns), strict=True))
     return {name: as_text(frame[found[name]].iloc[at]).to_pylist() for name, at in rows.items()}
-
-
-def date_parts(seconds: np.ndarray, parts: Iterable[str]) -> list[np.ndarray]:
-    moments = pd.DatetimeIndex(np.round(seconds * 1e6).astype("datetime64[us]"))
-    return [np.asarray(DATE_PARTS[part](moments), np.float64) for part in parts]
 
 
 def _encode(column: Column, series: pd.Series, same_dialect: bool) -> Iterable[np.ndarray]:

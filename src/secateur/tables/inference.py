@@ -9,8 +9,8 @@ import pandas as pd
 
 from secateur.errors import InputError
 from secateur.tables.categories import count_spellings, merge_spellings
-from secateur.tables.cells import MOSTLY, locate, parse_dates, parse_numbers
-from secateur.tables.columns import DATE_PARTS, date_parts
+from secateur.tables.cells import MOSTLY, locate, parse_numbers
+from secateur.tables.dates import DATE_PARTS, date_parts, parse_dates
 from secateur.tables.frames import as_table
 from secateur.tables.schema import Column, Schema
 from secateur.tables.spellings import BLANKS, MISSING

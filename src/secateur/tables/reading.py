@@ -16,7 +16,8 @@ import pyarrow as pa
 from secateur.errors import InputError, require_choice
 from secateur.tables import libsvm
 from secateur.tables.arff import read_arff
-from secateur.tables.cells import as_text, conventions
+from secateur.tables.cells import as_text, shown_decimal
+from secateur.tables.dates import shown_day_first
 from secateur.tables.delimited import read_delimited
 from secateur.tables.formats import (
     FORMATS,
@@ -90,7 +91,7 @@ def read_batches(
             if not hints:
                 declared = [categorical] if isinstance(categorical, str) else categorical or []
                 declared = [find_column(name, frame.columns) for name in declared]
-                hints = {**frame.attrs, **conventions(_sample(frame))}
+                hints = {**frame.attrs, **_conventions(frame)}
                 declared += hints.get("categorical", [])
                 hints.update(decimal=decimal, day_first=day_first, categorical=declared, file=path.name)
             frame.attrs = {**hints, "offset": offset}
@@ -156,13 +157,14 @@ def _head(open_file: Opener) -> bytes:
         return stream.read(50_000)
 
 
-def _sample(frame: pd.DataFrame) -> pa.Array:
-    """Return the text cells at the top left, which are the same for any batch size."""
+def _conventions(frame: pd.DataFrame) -> dict[str, Any]:
+    """Return what the text cells at the top left show. They are the same for any batch size."""
     corner = frame.iloc[:HEAD_ROWS, :100]
     chunks = [
         chunk for _, column in corner.items() if column.dtype == "str" for chunk in as_text(column).chunks
     ]
-    return pa.chunked_array(chunks, pa.large_string()).combine_chunks()
+    text = pa.chunked_array(chunks, pa.large_string()).combine_chunks()
+    return {"seen_decimal": shown_decimal(text), "seen_day_first": shown_day_first(text)}
 
 
 def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
