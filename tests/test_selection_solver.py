@@ -1,6 +1,10 @@
+import os
+import sys
+
 import cvxpy as cp
 import numpy as np
 import pytest
+from projects import call
 from scipy.spatial.distance import cdist
 
 from secateur import select_weights, weight_path
@@ -160,3 +164,17 @@ def test_the_approximate_search_finds_nine_in_ten_neighbours():
 def test_a_large_rbf_graph_is_refused_by_naming_knn():
     with pytest.raises(ValueError, match="knn"):
         build_laplacian(np.zeros((rbf.MAX_ROWS + 1, 2)), "rbf")
+
+
+@pytest.mark.parametrize("width", [5, 12])
+def test_neighbours_tied_in_distance_do_not_depend_on_the_threads(width):
+    code = (
+        "import hashlib, numpy; from secateur.graph.knn import nearest_rows;"
+        f"X = numpy.random.default_rng(0).integers(2, size=(1500, {width})).astype(float);"
+        "print(hashlib.sha256(numpy.sort(nearest_rows(X, 10)).tobytes()).hexdigest())"
+    )
+    found = {
+        call(sys.executable, "-c", code, env=os.environ | {"OMP_NUM_THREADS": threads}).stdout
+        for threads in "14"
+    }
+    assert len(found) == 1

@@ -1,15 +1,18 @@
 """W_ij = 1 where either row is among the other's k nearest."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
 
 # A k-d tree is exact and fast at any size in few dimensions. In more, exact search is quadratic.
 TREE_DIMENSIONS = 8
 EXACT_ROWS = 50_000
 # Wide sparse rows are projected at random to this many dimensions before an approximate search.
 PROJECTED_DIMENSIONS = 128
+QUERY_ROWS = 4096
 LINKS, BUILD_BREADTH, SEARCH_BREADTH = 24, 40, 40
 
 
@@ -32,9 +35,7 @@ def nearest_rows(X: Any, count: int, exact: bool | None = None) -> np.ndarray:
 
         found = KDTree(X).query(X, count + 1)[1]
     elif len(rows) <= EXACT_ROWS if exact is None else exact:
-        from sklearn.neighbors import NearestNeighbors
-
-        found = NearestNeighbors(algorithm="brute").fit(X).kneighbors(X, count + 1, return_distance=False)
+        found = _exact(X, count + 1)
     else:
         found = _approximate(X, count + 1)
     # Drop the row itself. Among many copies it may not have been found; then drop the farthest.
@@ -42,6 +43,25 @@ def nearest_rows(X: Any, count: int, exact: bool | None = None) -> np.ndarray:
     itself[:, -1] |= ~itself.any(axis=1)
     found = found[~itself].reshape(len(rows), count)
     return np.where(found < 0, rows, found)
+
+
+def _exact(X: Any, count: int) -> np.ndarray:
+    from sklearn.neighbors import NearestNeighbors
+
+    index, threads = NearestNeighbors(algorithm="brute").fit(X), _threads()
+
+    def search(start: int) -> np.ndarray:
+        # With threads of its own, scikit-learn breaks ties in distance by how it shares out the rows.
+        with threadpool_limits(1, user_api="openmp"):
+            return index.kneighbors(X[start : start + QUERY_ROWS], count, return_distance=False)
+
+    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(threads) as pool:
+        return np.concatenate(list(pool.map(search, range(0, X.shape[0], QUERY_ROWS))))
+
+
+def _threads() -> int:
+    """As many as OpenMP may use here, which is how Snakemake and joblib state a job's share."""
+    return min((each["num_threads"] for each in threadpool_info() if each["user_api"] == "openmp"), default=1)
 
 
 def _approximate(X: Any, count: int) -> np.ndarray:

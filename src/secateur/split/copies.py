@@ -10,6 +10,8 @@ import numpy as np
 
 # Repeats are natural up to this many times the number that chance explains.
 CHANCE_MARGIN = 2.0
+# A column of more fractions than this is a measurement, whose values do not come again.
+MAX_FRACTIONS = 100
 # Beyond these sizes, chance is judged on a sample of the rows and at this many cuts of the columns.
 JUDGED_ROWS, JUDGED_CUTS = 20_000, 40
 
@@ -99,10 +101,12 @@ def _side_keys(X: Any, side: slice) -> np.ndarray:
 
 
 def _combinations(X: np.ndarray) -> float:
-    """How many different rows the columns' values could make."""
+    """How many different rows the columns' values could make. A measurement can take any value."""
     count = 1.0
     for column in X.T:
-        count *= len(np.unique(column))
+        values = np.unique(column)
+        measured = len(values) > MAX_FRACTIONS and (values % 1 > 0).any()
+        count *= np.inf if measured else len(values)
         if count > len(X):
             break
     return count
