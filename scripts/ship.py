@@ -1,11 +1,13 @@
 """Refit the selected members on all training rows, and save them."""
 
 from secateur.cache.task import Store, current_task
-from secateur.evaluation.assembly import assemble
-from secateur.shipping.storage import save
+from secateur.methods.assembly import assemble
 from secateur.split.dataset import Dataset
 
 with current_task() as task:
     dataset = Dataset.load(task.inputs["dataset"])
     shipped = Store(task.inputs["evaluation"])["shipped.pickle"]
-    save(assemble(dataset, shipped), task.output / "model")
+    model = assemble(
+        shipped.method, shipped.fit, dataset.view(dataset.folds.final), dataset.target, dataset.ids
+    )
+    model.save(task.output / "model")

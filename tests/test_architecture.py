@@ -17,7 +17,7 @@ NEW_METHOD = """
 import numpy as np
 
 def top_three(evidence):
-    losses = [evidence.metric.loss(evidence.labels, evidence.held[:, m]) for m in range(len(evidence.members))]
+    losses = [evidence.metric.loss(evidence.labels, each) for each in evidence.held.transpose(1, 0, 2)]
     return evidence.ensemble(np.isin(np.arange(len(losses)), np.argsort(losses)[:3]) / 3)
 """
 ENTRIES = {
@@ -59,7 +59,7 @@ def test_a_method_a_metric_and_a_family_are_one_entry_each(tmp_path):
     project.config |= {"pool": [*POOL, {"family": "huber"}], "metric": "worst", "ship": "top-three"}
     project.run()
 
-    code = "import json; from secateur.config.schema import Config; print(json.dumps(Config.model_json_schema()))"
+    code = "import json, secateur.config.schema as s; print(json.dumps(s.Config.model_json_schema()))"
     schema = json.loads(call(sys.executable, "-c", code, env=project.environment).stdout)
     assert "worst" in schema["properties"]["metric"]["enum"]
     assert "top-three" in schema["properties"]["ship"]["enum"]

@@ -150,5 +150,5 @@ def test_columns_are_found_by_name():
     X, y = data()
     model = SelectiveEnsembleClassifier(MEMBERS, cv=TimeSeriesSplit(3)).fit(X, y)
     np.testing.assert_array_equal(model.predict_proba(X[["c", "a", "b"]].assign(d=1)), model.predict_proba(X))
-    with pytest.raises(ValueError, match="missing:\n- b"):
+    with pytest.raises(ValueError, match="needs: 'b'"):
         model.predict(X[["a", "c"]])

@@ -10,7 +10,7 @@ from projects import ROOT, Project, table
 
 from secateur import InputError, load
 from secateur.cache.task import Store, read_result
-from secateur.evaluation.assembly import assemble
+from secateur.methods.assembly import assemble
 from secateur.shipping.storage import save
 
 SAVED = ROOT / "tests" / "saved" / "version-1"
@@ -38,7 +38,8 @@ def messy(labels=("no", "yes"), rows=150):
 
 
 def fitted(project):
-    return assemble(project.dataset, Store(project.stages["evaluate"])["shipped.pickle"])
+    data, shipped = project.dataset, Store(project.stages["evaluate"])["shipped.pickle"]
+    return assemble(shipped.method, shipped.fit, data.view(data.folds.final), data.target, data.ids)
 
 
 @pytest.fixture(scope="module")

@@ -60,6 +60,7 @@ class Findings:
     - calibration: method, predicted, observed, rows; test rows in bins of the probability of the positive
       class, of the likeliest class, or of the predicted value
     - confusion, classes, thresholds, residuals: see `evaluation.mistakes`
+    - coverage: level, group ("all", or a fifth of the test rows by width), coverage, width, rows
     - failures: model, reason
     """
 

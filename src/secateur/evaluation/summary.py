@@ -1,13 +1,16 @@
 """From the stages' trials to findings, and the outcome to ship."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from secateur.evaluation import tables as tabulate
 from secateur.evaluation.findings import BestSingle, Findings, Rows, Verdict
 from secateur.evaluation.mistakes import mistake_tables
 from secateur.evaluation.outcome import Outcome, Trials
+from secateur.evaluation.predictions import coverage_table, fold_bounds, predictions_table
 from secateur.evaluation.scores import Scorer
 from secateur.methods.catalogue import METHODS
 from secateur.methods.choice import choose
@@ -24,7 +27,16 @@ from secateur.versions import library_versions
 CALIBRATED = ("best-single", "greedy", "rse-soft", "grafting")
 
 
-def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -> tuple[Findings, Outcome]:
+@dataclass(frozen=True)
+class Assessment:
+    """`shipped` is the final split's outcome to save, and `predictions` has a line for each test row."""
+
+    findings: Findings
+    shipped: Outcome
+    predictions: pd.DataFrame
+
+
+def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -> Assessment:
     evidence, own = {}, Trials()
     for split in dataset.folds.splits:
         view = dataset.view(split)
@@ -36,12 +48,14 @@ def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -
         _chosen(evidence[name], [outcome for outcome in outcomes if outcome.split == name], settings.ship)
         for name in evidence
     )
+    bounds = {} if dataset.classes else fold_bounds(dataset, chosen)
 
     # Every choice has now been made, and only now are test labels read.
     scorer = Scorer(dataset, evidence[FINAL].metric)
     pool = next((trials.pool for trials in stages if trials.pool), None)
     tables = _tables(scorer, outcomes, shipped, stages, pool)
     tables |= mistake_tables(scorer, chosen, shipped)
+    tables["coverage"] = coverage_table(dataset, bounds)
     formula, text = _best_formula(evidence[FINAL], outcomes, shipped), None
     if formula:
         text, tables["terms"] = formula.fit.design.spell(dataset.schema, dataset.target)
@@ -65,7 +79,7 @@ def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -
         notes=notes,
         versions=library_versions(),
     )
-    return findings, shipped
+    return Assessment(findings, shipped, predictions_table(dataset, chosen, bounds))
 
 
 def _chosen(evidence: Evidence, outcomes: Sequence[Outcome], ship: str) -> Outcome:

@@ -15,7 +15,7 @@ from secateur.selection.budget import Costs
 from secateur.selection.inputs import as_values, prepare
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import Setting, WeightProblem
-from secateur.selection.selector import LAMS, RIDGE, Selector, default_folds
+from secateur.selection.selector import LAMS, RIDGE, Ensemble, Selector, default_folds
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,30 @@ class Selection:
     _span: np.ndarray = field(repr=False)
     _outputs: int = field(repr=False)
     _names: list[Any] = field(repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        selector: Selector,
+        ensemble: Ensemble,
+        classes: np.ndarray,
+        outputs: int | None = None,
+        names: Sequence[Any] = (),
+    ) -> "Selection":
+        """`outputs` and `names` describe the predictions as the user gave them."""
+        pool = selector.problem.predictions
+        return cls(
+            weights=ensemble.weights,
+            gap=ensemble.gap,
+            objective=ensemble.objective,
+            lam=ensemble.setting.lam,
+            classes=classes,
+            blend=ensemble.blend,
+            _low=pool.low,
+            _span=pool.span,
+            _outputs=outputs or pool.values.shape[2],
+            _names=list(names),
+        )
 
     @property
     def members(self) -> np.ndarray:
@@ -116,20 +140,16 @@ def select_weights(
     >>> selection.members
     array([0])
     """
-    if isinstance(lam, str):
-        require_choice("lam", lam, ["auto"])
-    lams = _lams(LAMS if isinstance(lam, str) else lam)
+    lams = checked_lams(lam)
     tuned = len(lams) > 1 and _has_graph(X, graph)
     selector, classes = make_selector(
         predictions, y, X, loss, graph, max_models, sample_weight, tuned, metric=metric, **options
     )
     settings = selector.grid(lams, ridge) if len(lams) > 1 else [Setting(lams[0], ridge)]
-    best = selector.choose(settings)
-    pool, shape = selector.problem.predictions, np.shape(predictions)
-    return Selection(
-        best.weights, best.gap, best.objective, best.setting.lam, classes, best.blend,
-        pool.low, pool.span, shape[2] if len(shape) == 3 else 1, list(getattr(predictions, "columns", [])),
-    )  # fmt: skip
+    outputs = np.shape(predictions)[2] if np.ndim(predictions) == 3 else 1
+    return Selection.of(
+        selector, selector.choose(settings), classes, outputs, getattr(predictions, "columns", [])
+    )
 
 
 def weight_path(
@@ -149,7 +169,7 @@ def weight_path(
     options["calibrate"] = False
     selector, _ = make_selector(predictions, y, X, loss, graph, max_models, sample_weight, False, **options)
     return np.array(
-        [ensemble.weights for ensemble in selector.fit([Setting(lam, ridge) for lam in _lams(lams)])]
+        [ensemble.weights for ensemble in selector.fit([Setting(lam, ridge) for lam in checked_lams(lams)])]
     )
 
 
@@ -182,8 +202,7 @@ def make_selector(
     """Check the arguments of `select_weights`, and return their selector and classes."""
     require_choice("loss", loss, ["squared", "hinge"])
     require_choice("solver", solver, ["active-set", "clarabel"])
-    if max_models is not None and (max_models < 1 or max_models != int(max_models)):
-        raise InputError(f"max_models must be a whole number, 1 or more, not {max_models!r}.")
+    max_models = checked_max_models(max_models)
     pool, labels, found = prepare(predictions, y, sample_weight, task, classes)
     if loss == "hinge" and labels.classes != 2:
         raise InputError("The hinge loss is for two classes. Use loss='squared'.")
@@ -209,7 +228,7 @@ def make_selector(
         Goal(metric, miss_cost).resolve(labels),
         prune,
         calibrate,
-        max_models and int(max_models),
+        max_models,
         max_cost,
         priced,
         solver,
@@ -221,7 +240,17 @@ def _has_graph(X: Any, graph: Any) -> bool:
     return isinstance(graph, Laplacian) or (X is not None and graph not in (None, "none"))
 
 
-def _lams(lams: Any) -> list[float]:
+def checked_max_models(max_models: Any) -> int | None:
+    if max_models is not None and (max_models < 1 or max_models != int(max_models)):
+        raise InputError(f"max_models must be a whole number, 1 or more, not {max_models!r}.")
+    return max_models and int(max_models)
+
+
+def checked_lams(lams: Any) -> list[float]:
+    """From "auto", a number or several."""
+    if isinstance(lams, str):
+        require_choice("lam", lams, ["auto"])
+        return list(LAMS)
     values = np.atleast_1d(np.asarray(lams, dtype=float))
     if values.ndim != 1 or not len(values) or not (values > 0).all():
         raise InputError(f"lam must be above zero, not {lams!r}.")

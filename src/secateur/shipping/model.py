@@ -4,7 +4,7 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from secateur.errors import InputError
 from secateur.model.ensemble import Ensemble
 from secateur.model.fit import Fit, output_width
+from secateur.model.intervals import Intervals
 from secateur.model.part import Part, prepared
 from secateur.scoring.decision import Decision
 from secateur.shipping.latency import Latency
@@ -75,6 +76,14 @@ class Model(ScikitProtocol):
         """The members that hold rows of the training table, as k-NN and SVMs do, and how many each."""
         return self.predictor.training_rows
 
+    def with_threshold(self, threshold: float) -> "Model":
+        """The same model of two classes, predicting the second above another probability."""
+        if len(self.target.classes) != 2:
+            raise InputError(f"A threshold is for two classes, but this model's task is {self.target.task}.")
+        if not 0 <= threshold <= 1:
+            raise InputError(f"A threshold is a probability from 0 to 1, not {threshold!r}.")
+        return replace(self, decision=Decision(float(threshold)))
+
     def predict(self, X: Any) -> np.ndarray:
         outputs = self.outputs(X)
         return self.classes_[self.decision.classify(outputs)] if self.target.classes else outputs[:, 0]
@@ -85,6 +94,10 @@ class Model(ScikitProtocol):
             raise InputError("A regression model has no probabilities. Use predict.")
         outputs = self.outputs(X)
         return np.concatenate([1 - outputs, outputs], axis=1) if outputs.shape[1] == 1 else outputs
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> np.ndarray:
+        """(rows, 2): lower and upper bounds that hold a share `level` of new rows' true values."""
+        return self.bounds(X, self.outputs(X), level)
 
     def predict_frame(self, X: Any) -> "pd.DataFrame":
         """The id columns that X has, `prediction`, and `probability_<class>` for each class, on X's index."""
@@ -103,6 +116,18 @@ class Model(ScikitProtocol):
 
         source = as_table(X).frame if has_names(X) else X
         return prediction_frame(source, self.ids, outputs, self.target, self.decision)
+
+    def bounds(self, X: Any, outputs: np.ndarray, level: float) -> np.ndarray:
+        """The result of `predict_interval`, from the `outputs` of X."""
+        if self.target.classes:
+            raise InputError("Intervals are for regression. Classes have probabilities instead.")
+        intervals = self.extras.get("intervals")
+        if not isinstance(intervals, Intervals):
+            raise InputError(
+                "This model has no intervals: it is of format 1, or was fitted without held-out rows. "
+                "Train it again with cross-validation."
+            )
+        return intervals(self.schema.matrix(X) if intervals.columns else None, outputs[:, 0], level)
 
     def outputs(self, X: Any, unseen: dict[str, Counter[str]] | None = None) -> np.ndarray:
         """(rows, outputs): a value, the second of two classes' probability, or that of every class.
