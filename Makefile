@@ -12,7 +12,7 @@ test: $(READY)
 	$(BIN)/pytest -n auto --dist loadscope
 
 test-slow: $(READY)
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -m slow -n auto
 
 # As root, with Slurm installed: see docs/clusters.md.
 test-slurm: $(READY)
@@ -22,6 +22,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
