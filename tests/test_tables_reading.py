@@ -115,6 +115,7 @@ def test_unusual_headers_and_cells(save, text, columns):
         ('a,b\n1,x\n2,"y\n3,z\n4,w\n', {}, "never closed"),
         ("a,b,a\n1,2,3\n", {}, "More than one column is named 'a'"),
         (CLEAN.encode("cp1252"), {"encoding": "utf-8"}, "not utf-8 text.*option encoding"),
+        (CLEAN.encode("utf-16-le"), {}, "option encoding"),
         (CLEAN, {"encoding": "klingon"}, "Unknown encoding"),
         ("", {}, "empty"),
         ("a,b\n", {}, "no rows"),

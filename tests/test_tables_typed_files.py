@@ -104,7 +104,7 @@ def test_a_merged_header_in_two_tiers(workbook):
         ([], [], "s1"),
         ([["Read me"], ["These are last year's orders."]], [], "s1"),
         ([["Report", "Orders"], ["Made", datetime(2024, 1, 1)], ["Rows", 2]], [], "s1"),
-        ([["Column", "Meaning"], ["x", "size"], ["y", "label"]], [], "s1"),
+        ([["Column", "Type", "Meaning"], ["x", "number", "size"], ["y", "text", "label"]], [], "s1"),
         ([["a", "b", "c"], [1, 2, 3]], [0], "s1"),
         ([["x", "y"], [1, "a"]], [], "s0"),
     ],

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from secateur.tables.cells import as_text, distinct
-from secateur.tables.spellings import UNSEEN, Vocabulary, is_code, loose_spelling  # noqa: F401
+from secateur.tables.spellings import Vocabulary, is_code, loose_spelling
 from secateur.tables.table import listing
 
 

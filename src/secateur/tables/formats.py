@@ -30,8 +30,10 @@ PACKED = (".gz", ".bz2", ".zst", ".xz", ".zip")
 SIGNATURES = {"gzip": rb"\x1f\x8b", "bz2": rb"BZh\d(1AY&SY|\x17rE8P)", "zstd": rb"\x28\xb5\x2f\xfd"}
 XZ_SIGNATURE = b"\xfd7zXZ\0"
 
-# What Excel saves. Other code pages are left to the option: a few accents cannot tell them apart.
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+# These show themselves beyond doubt. Among code pages a detector only guesses, and can even prefer one to
+# UTF-8, so all other text is taken for Excel's.
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16")
+CODE_PAGE = "Windows-1252"
 ENCODING_BYTES = 16 << 20
 
 Opener = Callable[[], pa.NativeFile]
@@ -55,10 +57,8 @@ def detected_encoding(open_file: Opener) -> str:
 
     with open_file() as stream:
         head = stream.read(ENCODING_BYTES + 1)  # The extra byte tells chardet that its sample is cut.
-    found = chardet.detect(
-        head, max_bytes=ENCODING_BYTES, include_encodings=ENCODINGS, no_match_encoding="utf-8"
-    )
-    return found["encoding"] or "utf-8"
+    found = chardet.detect(head, max_bytes=ENCODING_BYTES, include_encodings=UNICODE, no_match_encoding=None)
+    return found["encoding"] or CODE_PAGE
 
 
 def is_utf8(encoding: str) -> bool:

@@ -11,7 +11,7 @@ from secateur.errors import InputError, nearest
 from secateur.tables.header import HEAD_ROWS, find_header, total_note
 from secateur.tables.table import Table, listing, match_column
 
-COVER_ROWS = 30  # A longer sheet of two columns is data, whatever it holds.
+COVER_ROWS = 30  # A longer sheet is data, whatever it holds.
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ def read_sheet(stream: IO[bytes], sheet: str | None, note_gaps: bool) -> Table:
 
 
 def _first_table(book: Any) -> Grid:
-    """Pass over hidden sheets, charts and cover pages. If that leaves none, take the longest."""
+    """Pass over hidden sheets, charts and cover pages. If that leaves none, take the fullest."""
     from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
     covers = []
@@ -80,15 +80,17 @@ def _first_table(book: Any) -> Grid:
             if not _is_cover(grid.filled):
                 return grid
             covers.append(grid)
-    return max(covers, key=lambda grid: len(grid.filled)) if covers else _grid(book, book.sheet_names[0])
+    if not covers:
+        return _grid(book, book.sheet_names[0])
+    return max(covers, key=lambda grid: (sum(_count(row) > 1 for row in grid.rows), len(grid.filled)))
 
 
 def _is_cover(rows: list[list[Any]]) -> bool:
-    """Notes are single cells, or a few pairs of a label and its value with no column of numbers."""
+    """Notes are single cells, or a few short rows, such as a glossary, with no column of numbers."""
     wide = [row for row in rows if _count(row) > 1]
     if len(wide) < 2:
         return not _has_numbers(rows) or len(rows) < 3
-    return max(map(_count, wide)) == 2 and len(wide) <= COVER_ROWS and not _has_numbers(wide)
+    return max(map(_count, wide)) <= 3 and len(wide) <= COVER_ROWS and not _has_numbers(wide)
 
 
 def _has_numbers(rows: list[list[Any]]) -> bool:
