@@ -11,13 +11,18 @@ dependencies:
   - numba=0.68.0
   - numpy=2.4.6
   - pandas=3.0.6
+  - pip
   - platformdirs=4
   - py-xgboost=3.2.0=cpu*
   - pyarrow=25.0.0
   - pydantic=2
-  - python-calamine=0.6.1
   - pyyaml=6
+  - requests=2
   - scikit-learn=1.9.1
   - scipy=1.17.1
-  - skops=0.13.0
   - threadpoolctl=3
+  # conda-forge's builds of these are older than Secateur needs.
+  - pip:
+      - chardet==7.8.0
+      - python-calamine==0.12.0
+      - skops==0.16.0
