@@ -1,88 +1,80 @@
-"""Regression intervals hold their level, and are wide where rows are hard."""
+"""The 95% interval holds the shipped model's score on new rows. benchmarks/intervals.py is the full study."""
+
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 import pytest
-from projects import ROOT, Project, table
-from sklearn.ensemble import RandomForestRegressor
-from sklearn.linear_model import Ridge
+from scipy import stats
 
-from secateur import InputError, SelectiveEnsembleRegressor, load
-from secateur.model.intervals import Intervals
-
-
-def uneven(rows, seed):
-    """The noise grows tenfold with `b`, which does not move the mean."""
-    random = np.random.default_rng(seed)
-    frame = pd.DataFrame(random.uniform(size=(rows, 3)), columns=list("abc"))
-    return frame.assign(target=4 * frame.a + (0.2 + 1.8 * frame.b**2) * random.normal(size=rows))
+from benchmarks.intervals import every_metric, relative_width, trials
+from benchmarks.simulations import Scenario, Study
+from secateur.evaluation.scores import Scorer
+from secateur.scoring import uncertainty
+from secateur.scoring.decision import Decision
+from secateur.scoring.labels import Labels
+from secateur.scoring.metrics import METRICS
+from secateur.scoring.uncertainty import Answers, Contest, resample
 
 
-def inside(bounds, y):
-    return (bounds[:, 0] <= y) & (y <= bounds[:, 1])
+@pytest.mark.parametrize(
+    ("scenario", "metric"),
+    [
+        (Scenario(300, positives=6), "auc"),
+        (Scenario(40, signal=8), "error"),
+        (Scenario(200, classes=0, group_rows=20), "mae"),
+        (Scenario(210, classes=0, drift="trend"), "rmse"),
+        (Scenario(200, classes=0, drift="walk", test_rows=40), "mae"),
+    ],
+    ids=["rare", "tiny", "grouped", "drifting", "a later test file"],
+)
+def test_scores_and_leads_are_covered_without_waste(scenario, metric, monkeypatch):
+    monkeypatch.setattr(uncertainty, "DRAWS", 60)
+    monkeypatch.setattr("benchmarks.simulations.NEW_ROWS", 2000)
+    for _, frame in trials(scenario, [METRICS[metric]], range(18)).groupby("kind"):
+        assert frame.covered.sum() >= 16
+        assert relative_width(frame) < 3
 
 
-@pytest.fixture(scope="module")
-def project(tmp_path_factory):
-    frame = uneven(1500, 0).assign(row=[f"r{row}" for row in range(1500)])
-    frame.loc[7, "target"] = None
-    return Project(tmp_path_factory.mktemp("uneven"), frame, {"id": "row"}, branches="rse").inline()
+@pytest.mark.parametrize("classes", [0, 2, 3])
+@pytest.mark.parametrize("drift", [None, "none"])
+def test_a_perfect_score_leaves_some_doubt_within_the_metrics_range(classes, drift, monkeypatch):
+    monkeypatch.setattr(uncertainty, "DRAWS", 20)
+    study = Study(Scenario(70, classes=classes, drift=drift), 0)
+    for metric in every_metric(classes):
+        scorer = Scorer(study.dataset, metric)
+        perfect = [
+            replace(each, test=scorer.labels[each.split].targets, fit=replace(each.fit, decision=Decision()))
+            for each in study.outcomes(metric, 0)
+        ]
+        score, (low, high) = scorer.expectation(perfect)
+        assert score == pytest.approx(float(metric.higher_is_better))
+        assert 0 <= low <= score <= high <= metric.highest(classes) and high - low > 1e-3
+        lead, (low, high) = scorer.lead(perfect, perfect)
+        assert low < lead == 0 < high
 
 
-@pytest.mark.parametrize("level", [0.5, 0.9])
-def test_intervals_hold_their_level_in_easy_and_hard_rows(project, level):
-    new = uneven(8000, 1)
-    bounds = load(project.model).predict_interval(new, level)
-    held, width = inside(bounds, new.target), bounds[:, 1] - bounds[:, 0]
-    assert held.mean() == pytest.approx(level, abs=0.03)
-    assert held[new.b > 0.8].mean() > level - 0.1
-    assert width[new.b > 0.8].mean() > 3 * width[new.b < 0.2].mean()
+def test_a_test_files_error_has_about_the_binomial_interval():
+    study = Study(Scenario(100, test_rows=400), 1)
+    score, interval = Scorer(study.dataset, METRICS["error"]).expectation(study.outcomes(METRICS["error"], 0))
+    exact = stats.binomtest(round(400 * score), 400).proportion_ci()
+    assert interval == pytest.approx(tuple(exact), abs=0.012)
 
 
-def test_a_run_writes_each_test_rows_prediction_and_its_interval(project):
-    written, source = pd.read_csv(project.stages["evaluate"] / "predictions.csv"), uneven(1500, 0)
-    assert list(written) == ["row", "fold", "actual", "row_id", "prediction", "lower", "upper"]
-    assert written.row.tolist() == list(range(1, 1501)) and written.row_id[1499] == "r1499"
-    known = written.drop(index=7)
-    np.testing.assert_allclose(known.actual, source.target.drop(index=7))
-    rmse = ((known.prediction - known.actual) ** 2).groupby(known.fold).mean() ** 0.5
-    assert rmse.mean() == pytest.approx(project.findings.verdict.score) and np.isnan(written.actual[7])
-    stated = project.table("coverage").query("level == 0.9 and group == 'all'").coverage.item()
-    assert stated == pytest.approx(inside(known[["lower", "upper"]].to_numpy(), known.actual).mean())
+@pytest.mark.parametrize("wild", [1e6, 1e30])
+def test_one_wild_label_leaves_the_usual_score_inside_the_interval(wild):
+    study, metric = Study(Scenario(300, classes=0), 0), METRICS["rmse"]
+    truth = study.dataset.truth.copy()
+    truth[7] = wild
+    score, (low, high) = Scorer(replace(study.dataset, truth=truth), metric).expectation(
+        study.outcomes(metric, 0)
+    )
+    assert 0 <= low < study.truth(metric, 0) < score < high < np.inf
 
 
-def test_a_run_on_classes_writes_labels_and_probabilities(tmp_path):
-    project = Project(tmp_path, branches="rse").inline("tables")
-    written = pd.read_csv(project.stages["evaluate"] / "predictions.csv")
-    assert list(written) == ["row", "fold", "actual", "prediction", "probability_no", "probability_yes"]
-    assert written.actual.tolist() == table().target.tolist()
-    wrong = (written.prediction != written.actual).groupby(written.fold).mean()
-    assert wrong.mean() == pytest.approx(project.findings.verdict.score)
-
-
-@pytest.mark.parametrize("count", [19, 40, 200])
-def test_the_bounds_are_the_conformal_order_statistics(count):
-    random, held = np.random.default_rng(count), []
-    for _ in range(300):
-        bounds = Intervals(np.sort(random.standard_cauchy(count)))(None, np.zeros(50), 0.9)
-        held.append(inside(bounds, random.standard_cauchy(50)).mean())
-    assert np.mean(held) == pytest.approx(1 - 2 * ((count + 1) // 20) / (count + 1), abs=0.012)
-
-
-def test_an_estimator_of_the_users_own_members_has_intervals():
-    frame, new = uneven(1000, 0), uneven(4000, 1)
-    model = SelectiveEnsembleRegressor([("ridge", Ridge())]).fit(frame[list("abc")], frame.target)
-    assert inside(model.predict_interval(new), new.target).mean() == pytest.approx(0.9, abs=0.03)
-
-
-def test_intervals_that_cannot_be_had_are_refused_with_the_cause(project):
-    frame = uneven(30, 0)
-    X, y = frame[list("abc")], frame.target
-    with pytest.raises(InputError, match="between 0 and 1"):
-        load(project.model).predict_interval(X, 90)
-    with pytest.raises(InputError, match=r"at most 0\.935"):
-        SelectiveEnsembleRegressor([("ridge", Ridge())]).fit(X, y).predict_interval(X, 0.99)
-    with pytest.raises(InputError, match="without held-out rows"):
-        SelectiveEnsembleRegressor(RandomForestRegressor(5, random_state=0)).fit(X, y).predict_interval(X)
-    with pytest.raises(InputError, match="for regression"):
-        load(ROOT / "tests/saved/version-1/binary").bounds(X, np.zeros((30, 1)), 0.9)
+@pytest.mark.parametrize("groups", [None, np.arange(100_000) // 4])
+def test_a_sample_of_many_rows_gives_the_spread_of_them_all(groups):
+    random = np.random.default_rng(0)
+    labels = Labels.of(random.integers(2, size=100_000).astype(float), None, 2)
+    answers = Answers.of(random.random((100_000, 1)), Decision())
+    draws = resample(Contest(METRICS["error"], labels, (answers,), groups))
+    assert draws.std() == pytest.approx(0.5 / 100_000**0.5, rel=0.15)

@@ -46,6 +46,8 @@ def _verdict(findings: Findings) -> list[str]:
     verdict, metric = findings.verdict, findings.metric
     unit = "terms" if METHODS[verdict.method].is_formula else f"of {verdict.pool_size} models"
     low, high = map(_number, verdict.interval)
+    if low == high != "-":
+        low, high = (f"{end:.9g}" for end in verdict.interval)
     lines = [
         f"Ship {verdict.method}, {verdict.size} {unit}. "
         f"Expect {metric} {_number(verdict.score)} (95%: {low} to {high})."

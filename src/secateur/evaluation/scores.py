@@ -1,4 +1,4 @@
-"""Score outcomes on their test rows. Test labels are read here and nowhere else."""
+"""Score outcomes on their test rows. Only a `Scorer`, with its expectations, reads test labels."""
 
 import warnings
 from collections.abc import Sequence
@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from secateur.evaluation.expectation import Expectation
 from secateur.evaluation.findings import Rows
 from secateur.evaluation.outcome import Outcome
 from secateur.scoring.labels import Labels
 from secateur.scoring.metrics import Metric, metrics_for
-from secateur.scoring.uncertainty import bootstrap
 from secateur.split.dataset import Dataset
 
 BINS = 10
-Z_95 = 1.96
 
 
 class Scorer:
@@ -49,14 +48,18 @@ class Scorer:
         return [{**dict(head), **_spread(folds)} for head, folds in groups.items()]
 
     def expectation(self, outcomes: Sequence[Outcome]) -> tuple[float, tuple[float, float]]:
-        """The mean score of an outcome per fold, and its 95% interval."""
-        scores, moves = self._resampled([[outcome] for outcome in outcomes])
-        return _interval(scores[0], moves[:, 0])
+        """The mean score of an outcome per fold, and a 95% interval for the shipped model on new rows."""
+        expected = Expectation(self.dataset, self.metric, [outcomes])
+        return expected.mean, expected.interval()
 
     def lead(self, ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> tuple[float, tuple[float, float]]:
-        scores, moves = self._resampled(list(zip(ours, theirs, strict=True)))
-        sign = [1, -1] if self.metric.higher_is_better else [-1, 1]
-        return _interval(scores @ sign, moves @ sign)
+        """The same for how much better `ours` is."""
+        expected = Expectation(self.dataset, self.metric, [ours, theirs])
+        return expected.mean, expected.interval()
+
+    def beats(self, ours: Sequence[Outcome], theirs: Sequence[Outcome]) -> bool:
+        """Whether `ours` did better on the test rows by more than noise."""
+        return Expectation(self.dataset, self.metric, [ours, theirs]).is_positive()
 
     def calibration(self, outcomes: Sequence[Outcome]) -> Rows:
         """Of one method, in bins with equal numbers of test rows."""
@@ -77,25 +80,6 @@ class Scorer:
             }
             for rows in np.array_split(order, min(BINS, len(order)))
         ]
-
-    def _resampled(self, folds: Sequence[Sequence[Outcome]]) -> tuple[np.ndarray, np.ndarray]:
-        scores, moves = [], []
-        for seed, outcomes in enumerate(folds):
-            name, methods = outcomes[0].split, [(outcome.test, outcome.fit.decision) for outcome in outcomes]
-            fold = [self.metric.score(self.labels[name], *method) for method in methods]
-            # AUC is undefined on a fold with one class.
-            if not np.isnan(fold).any():
-                scores.append(fold)
-                groups = None if self.dataset.group is None else self.dataset.group[self.rows[name]]
-                moves.append(bootstrap(self.labels[name], self.metric, methods, groups, seed))
-        if not scores:
-            return np.full(len(folds[0]), np.nan), np.zeros((1, len(folds[0])))
-        return np.mean(scores, axis=0), np.mean(moves, axis=0)
-
-
-def _interval(centre: float, moves: np.ndarray) -> tuple[float, tuple[float, float]]:
-    centre, half = float(centre), Z_95 * float(moves.std())
-    return centre, (centre - half, centre + half)
 
 
 def _spread(folds: list[dict[str, float]]) -> dict[str, float]:

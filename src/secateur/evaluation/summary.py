@@ -134,7 +134,7 @@ def _verdict(
         threshold=shipped.fit.decision.threshold if scorer.dataset.classes == 2 else None,
         settings=shipped.fit.tags,
         best_single=best_single,
-        beats_constant=scorer.lead(chosen, tested["constant"])[1][0] > 0,
+        beats_constant=scorer.beats(chosen, tested["constant"]),
     )
 
 

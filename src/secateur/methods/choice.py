@@ -5,10 +5,8 @@ import numpy as np
 from secateur.errors import InputError
 from secateur.methods.catalogue import METHODS
 from secateur.methods.contract import Evidence, MethodFit
-from secateur.scoring.uncertainty import bootstrap
+from secateur.scoring.uncertainty import Answers, Contest, proven_lead
 
-# A challenger is the best of many on the rows that judge it, so its lead must be this many standard errors.
-MARGIN = 2.5
 # Fewer rows say too little about their own standard error.
 MIN_ROWS = 30
 # The first of these that was fitted ships, unless another is clearly better.
@@ -40,12 +38,8 @@ def _proven_lead(evidence: Evidence, challenger: MethodFit, default: MethodFit) 
     labels = view.labels(rows)
     if np.count_nonzero(labels.weight) < MIN_ROWS:
         return 0.0
-    pair = [
-        (theirs.predictions[in_theirs], challenger.decision),
-        (ours.predictions[in_ours], default.decision),
-    ]
-    lead = metric.loss(labels, *pair[1]) - metric.loss(labels, *pair[0])
-    if not lead > 0:
-        return 0.0
-    moves = bootstrap(labels, metric, pair, view.groups(rows))
-    return lead - MARGIN * float(np.diff(moves).std())
+    answers = (
+        Answers.of(theirs.predictions[in_theirs], challenger.decision),
+        Answers.of(ours.predictions[in_ours], default.decision),
+    )
+    return proven_lead(Contest(metric, labels, answers, view.groups(rows)))

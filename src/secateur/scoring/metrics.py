@@ -24,8 +24,9 @@ RARE_CLASS_ROWS = 10
 class Metric:
     """How predictions are scored, and what is minimised and decided to score well.
 
-    `label` is its name in a sentence. Scores lie between 0 and `ceiling`. `rule` turns probabilities into
-    classes. A metric that is not `listed` is reported only by a run that asks for it.
+    `label` is its name in a sentence, and `meaning` explains it to a layman. Scores lie between 0 and
+    `ceiling`. `rule` turns probabilities into classes. A metric that is not `listed` is reported only by a
+    run that asks for it.
     """
 
     name: str
@@ -37,6 +38,11 @@ class Metric:
     fitting_loss: FittingLoss = "squared"
     rule: Callable[[Labels, np.ndarray], Decision] = rules.most_likely
     listed: bool = True
+    meaning: str = ""
+
+    def highest(self, classes: int) -> float:
+        """The ceiling for this many classes. The Brier score of two counts only one of them."""
+        return self.ceiling / 2 if self.measure is measures.brier and classes == 2 else self.ceiling
 
     def score(self, labels: Labels, predictions: np.ndarray, decision: Decision | None = None) -> float:
         """The default decision is the best for these very rows."""
@@ -50,10 +56,6 @@ class Metric:
         return -score if self.higher_is_better else score
 
 
-def _gain(name: str, label: str, measure: Callable[..., float], rule: Callable[..., Decision]) -> Metric:
-    return Metric(name, label, "classification", measure, higher_is_better=True, ceiling=1, rule=rule)
-
-
 def _cost(miss_cost: float) -> Metric:
     return Metric(
         "cost",
@@ -63,21 +65,82 @@ def _cost(miss_cost: float) -> Metric:
         ceiling=max(miss_cost, 1),
         rule=partial(rules.least_cost, miss_cost=miss_cost),
         listed=False,
+        meaning="What the mistakes cost for each row, counting a false alarm as 1.",
     )
 
 
+_of_classes = partial(Metric, task="classification")
+_gain = partial(_of_classes, higher_is_better=True, ceiling=1)
+_of_values = partial(Metric, task="regression")
+
 _ENTRIES = [
-    Metric("error", "error", "classification", measures.error, ceiling=1),
-    _gain("balanced_accuracy", "balanced accuracy", measures.balanced_accuracy, rules.best_balanced_accuracy),
-    _gain("f1", "F1", measures.f1, rules.best_f1),
-    _gain("auc", "AUC", measures.auc, rules.most_likely),
-    _gain("average_precision", "average precision", measures.average_precision, rules.most_likely),
-    Metric("log_loss", "log loss", "classification", measures.log_loss),
-    Metric("brier", "Brier score", "classification", measures.brier, ceiling=2),
+    _of_classes(
+        "error",
+        "error",
+        measure=measures.error,
+        ceiling=1,
+        meaning="The share of rows that get the wrong class.",
+    ),
+    _gain(
+        "balanced_accuracy",
+        "balanced accuracy",
+        measure=measures.balanced_accuracy,
+        rule=rules.best_balanced_accuracy,
+        meaning="The share of each class that is found, averaged so that a rare class counts fully.",
+    ),
+    _gain(
+        "f1",
+        "F1",
+        measure=measures.f1,
+        rule=rules.best_f1,
+        meaning="A balance of how many true cases are found and how many of those flagged are true.",
+    ),
+    _gain(
+        "auc",
+        "AUC",
+        measure=measures.auc,
+        meaning="The chance that a true case is ranked above a row that is not one. A coin scores 0.5.",
+    ),
+    _gain(
+        "average_precision",
+        "average precision",
+        measure=measures.average_precision,
+        meaning="The share of flagged rows that are true cases, averaged as more and more are flagged.",
+    ),
+    _of_classes(
+        "log_loss",
+        "log loss",
+        measure=measures.log_loss,
+        meaning="How far the probabilities are from what happened. Confident mistakes count heavily.",
+    ),
+    _of_classes(
+        "brier",
+        "Brier score",
+        measure=measures.brier,
+        ceiling=2,
+        meaning="The mean squared gap between the probabilities and what happened.",
+    ),
     _cost(1.0),
-    Metric("rmse", "RMSE", "regression", measures.rmse),
-    Metric("mae", "MAE", "regression", measures.mae, fitting_loss="absolute"),
-    Metric("rmsle", "RMSLE", "regression", measures.rmsle, fitting_loss="squared_log"),
+    _of_values(
+        "rmse",
+        "RMSE",
+        measure=measures.rmse,
+        meaning="The typical size of a miss, in the target's units, with large misses counting more.",
+    ),
+    _of_values(
+        "mae",
+        "MAE",
+        measure=measures.mae,
+        fitting_loss="absolute",
+        meaning="The average size of a miss, in the target's units.",
+    ),
+    _of_values(
+        "rmsle",
+        "RMSLE",
+        measure=measures.rmsle,
+        fitting_loss="squared_log",
+        meaning="The typical miss in proportion to the true value: 0.1 is about 10%.",
+    ),
 ]
 METRICS = {metric.name: metric for metric in _ENTRIES}
 

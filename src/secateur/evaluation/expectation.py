@@ -1,0 +1,149 @@
+"""What to expect of the shipped model on new rows, from its method's outcomes on the outer folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from secateur.evaluation.outcome import Outcome
+from secateur.scoring.intervals import Span, next_period_interval, sampling_interval
+from secateur.scoring.labels import Labels
+from secateur.scoring.metrics import Metric
+from secateur.scoring.uncertainty import Answers, Contest, resample
+from secateur.split.dataset import Dataset
+
+# Folds share training rows, so their mean varies more than its rows suggest, and the shipped model is yet
+# another fit. A lead feels that more, because what the two methods share has cancelled.
+REFIT_WIDENING, REFIT_WIDENING_OF_LEAD = 1.2, 1.4
+# A lead rests on the few rows where two methods differ.
+LEAD_WIDENING = 1.1
+# With no event in n rows, its rate may still be this many in n.
+RULE_OF_THREE = 3
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """`methods` has each fold's outcome of one method, for its score, or of two, for the first one's lead."""
+
+    dataset: Dataset
+    metric: Metric
+    methods: Sequence[Sequence[Outcome]]
+
+    @cached_property
+    def mean(self) -> float:
+        """Over the folds. AUC is undefined on a fold with one class, and may be so on each of them."""
+        values = np.array([fold.value() for fold in self._folds])
+        return float(self._pooled.value() if np.isnan(values).all() else np.nanmean(values))
+
+    def interval(self) -> tuple[float, float]:
+        """For new rows like the old or, in time order, for the next period."""
+        if np.isnan(self.mean):
+            return np.nan, np.nan
+        periods = self._periods() if self.dataset.folds.ordered else []
+        ends = self._next_period(periods) if len(periods) > 1 else self._like_rows()
+        low, high = min(ends[0], self.mean), max(ends[1], self.mean)
+        if low == high:
+            low, high = low - self._unseen(), high + self._unseen()
+        return float(max(low, self._span.floor)), float(min(high, self._span.ceiling))
+
+    def is_positive(self) -> bool:
+        """Whether a lead was more than noise on the test rows. The next period's may still be negative."""
+        return not np.isnan(self.mean) and bool(self._like_rows()[0] > 0)
+
+    @cached_property
+    def _span(self) -> Span:
+        ceiling = self.metric.highest(self.dataset.classes)
+        return Span(0 if len(self.methods) == 1 else -ceiling, ceiling)
+
+    @cached_property
+    def _test_rows(self) -> list[np.ndarray]:
+        folds = self.dataset.folds
+        blocks = {split.name: split.test for split in folds.outer}
+        return [folds.rows(blocks[outcome.split]) for outcome in self.methods[0]]
+
+    @cached_property
+    def _folds(self) -> list[Contest]:
+        return [
+            self._contest(rows, [Answers.of(outcome.test, outcome.fit.decision) for outcome in outcomes])
+            for rows, *outcomes in zip(self._test_rows, *self.methods, strict=True)
+        ]
+
+    @cached_property
+    def _pooled(self) -> Contest:
+        by_method = zip(*(fold.answers for fold in self._folds), strict=True)
+        return self._contest(np.concatenate(self._test_rows), [Answers.join(each) for each in by_method])
+
+    def _contest(self, rows: np.ndarray, answers: list[Answers]) -> Contest:
+        dataset = self.dataset
+        labels = Labels.of(dataset.truth[rows], dataset.weight[rows], dataset.classes)
+        groups = None if dataset.group is None else dataset.group[rows]
+        return Contest(self.metric, labels, tuple(answers), groups)
+
+    def _like_rows(self) -> np.ndarray:
+        contest, pooled = self._pooled, self._pooled.value()
+        widening = 1.0 if len(self.methods) == 1 else LEAD_WIDENING
+        if len(self._folds) > 1:
+            widening *= REFIT_WIDENING if len(self.methods) == 1 else REFIT_WIDENING_OF_LEAD
+        units = len(np.unique(contest.units[contest.labels.weight > 0]))
+        ends = sampling_interval(resample(contest), pooled, units, widening, self._span)
+        # The folds' mean and the pooled value differ where folds are small or their models differ in scale.
+        centres = [self.mean, pooled, pooled + self._gain_from_more_rows()]
+        shifts = self._span.even(centres) - self._span.even(pooled)
+        return self._span.restore(self._span.even(ends) + np.array([shifts.min(), shifts.max()]))
+
+    def _gain_from_more_rows(self) -> float:
+        """The shipped model has a block more than an outer fit, which has one more than an inner fit."""
+        count = len(self._folds)
+        if count < 3 or self.dataset.folds.ordered:
+            return 0.0
+        tested, gains = np.concatenate(self._test_rows), []
+        for fold in range(count):
+            if not (inner := self._inner(fold)):
+                continue
+            rows, answers = inner
+            places = np.intersect1d(rows, tested, return_indices=True)[2]
+            decisions = [method[fold].fit.decision for method in self.methods]
+            predictions = [each.predictions[places] for each in self._pooled.answers]
+            outer = self._contest(rows, list(map(Answers.of, predictions, decisions)))
+            gains.append(outer.value() - self._contest(rows, answers).value())
+        gains = [gain for gain in gains if not np.isnan(gain)]
+        # The gain is taken to be even in the logarithm of the rows.
+        ratio = np.log(count / (count - 1)) / np.log((count - 1) / (count - 2))
+        return float(ratio * np.mean(gains)) if gains else 0.0
+
+    def _inner(self, fold: int) -> tuple[np.ndarray, list[Answers]] | None:
+        """The training rows of a fold that every method held out, in order, and the answers for them."""
+        fits = [method[fold].fit for method in self.methods]
+        held = [fit.held_out for fit in fits if fit.held_out]
+        if len(held) < len(fits) or not len(rows := np.intersect1d(held[0].rows, held[-1].rows)):
+            return None
+        answers = []
+        for fit, each in zip(fits, held, strict=True):
+            places = np.intersect1d(rows, each.rows, return_indices=True)[2]
+            answers.append(Answers.of(each.predictions[places], fit.decision))
+        return rows, answers
+
+    def _periods(self) -> list[Contest]:
+        """The test folds. A lone one comes after the periods that its training rows were held out in."""
+        periods = list(self._folds)
+        if len(periods) < 3 and (inner := self._inner(0)):
+            earlier, block = self._contest(*inner), self.dataset.folds.block[inner[0]]
+            periods[:0] = [earlier[np.flatnonzero(block == number)] for number in np.unique(block)]
+        return [period for period in periods if not np.isnan(period.value())]
+
+    def _next_period(self, periods: list[Contest]) -> np.ndarray:
+        values = np.array([period.value() for period in periods])
+        noise = np.array([self._span.even(resample(period)).std() for period in periods])
+        return next_period_interval(values, noise, self._span)
+
+    def _unseen(self) -> float:
+        """What rows of a kind that no test row showed could change, where resampling shows no doubt."""
+        labels = self._pooled.labels
+        share = RULE_OF_THREE / np.count_nonzero(labels.weight)
+        if labels.classes:
+            return share
+        score = replace(self._pooled, answers=self._pooled.answers[:1]).value()
+        return share * (
+            score or self.metric.score(labels, np.full((len(labels.y), 1), labels.mean(labels.y)))
+        )
