@@ -145,4 +145,5 @@ class Project:
 
 def _stable(path):
     lines = path.read_bytes().splitlines()
-    return [line for line in lines if b'"sha256"' not in line] if path.name == "manifest.json" else lines
+    varying = (b'"sha256"', b'"row"', b'"batch"') if path.name == "manifest.json" else ()
+    return [line for line in lines if not line.lstrip().startswith(varying)]

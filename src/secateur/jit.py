@@ -29,11 +29,14 @@ def kernel(function: Callable[..., Any] | None = None, *, inline: bool = False) 
     """
     if function is None:
         return partial(kernel, inline=inline)
-    options: dict[str, Any] = {"fastmath": {"reassoc", "contract", "nsz"}, "error_model": "numpy"}
+    options: dict[str, Any] = {
+        "fastmath": {"reassoc", "contract", "nsz"},
+        "error_model": "numpy",
+        "no_cfunc_wrapper": True,
+        "no_cpython_wrapper": inline,
+    }
     if inline:
-        return numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(
-            function
-        )
+        return numba.njit(forceinline=True, **options)(function)
     # Numba reads the folder when it decorates, so other libraries' kernels keep their own.
     with global_compiler_lock:
         previous = _config.CACHE_DIR
@@ -42,8 +45,6 @@ def kernel(function: Callable[..., Any] | None = None, *, inline: bool = False) 
             folder.mkdir(parents=True, exist_ok=True)
         _config.CACHE_DIR = str(folder)
         try:
-            return numba.njit(cache=os.access(folder, os.W_OK), nogil=True, no_cfunc_wrapper=True, **options)(
-                function
-            )
+            return numba.njit(cache=os.access(folder, os.W_OK), nogil=True, **options)(function)
         finally:
             _config.CACHE_DIR = previous

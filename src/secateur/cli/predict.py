@@ -3,29 +3,58 @@
 import sys
 import warnings
 from argparse import Namespace
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import pandas as pd
+
 from secateur.cli.main import READING, given
+from secateur.shipping.batches import BATCH_ROWS, map_batches
+from secateur.shipping.model import Model
 from secateur.shipping.storage import load
 from secateur.tables.reading import read_batches
+from secateur.tables.schema import unseen_note
+from secateur.tables.table import Table
 from secateur.tables.writing import write_csv
+
+Unseen = dict[str, Counter[str]]
 
 
 def execute(arguments: Namespace) -> None:
+    model = open_model(arguments)
+
+    def predict(table: Table) -> tuple[pd.DataFrame, Unseen]:
+        unseen: Unseen = {}
+        return model.frame(table, model.outputs(table, unseen)), unseen
+
+    tables = read_batches(arguments.data, rows=BATCH_ROWS, keep_empty=True, **given(arguments, READING))
+    all_unseen: Unseen = defaultdict(Counter)
+    for number, (frame, unseen) in enumerate(map_batches(model, predict, saying_notes(tables))):
+        write_csv(frame, sys.stdout, header=not number)
+        for column, counts in unseen.items():
+            all_unseen[column] += counts
+    for column, counts in all_unseen.items():
+        print(unseen_note(column, counts), file=sys.stderr)
+
+
+def open_model(arguments: Namespace) -> Model:
+    """Load `arguments.model`. A class named in `arguments.trust` may be in the working folder."""
     if arguments.trust:
         sys.path.append(str(Path.cwd()))
-    model = load(arguments.model, arguments.trust)
+    with warnings.catch_warnings(record=True) as caught:
+        model = load(arguments.model, arguments.trust)
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        print(message, file=sys.stderr)
+    return model
+
+
+def saying_notes(tables: Iterable[Table]) -> Iterator[Table]:
+    """Say how the file was read before predicting it, as that may explain an error."""
     said: set[str] = set()
-    for number, table in enumerate(read_batches(arguments.data, **given(arguments, READING))):
-        # Said first, as how the file was read may explain an error in predicting it.
-        _say_once(table.notes, said)
-        with warnings.catch_warnings(record=True) as caught:
-            write_csv(model.predict_frame(table), sys.stdout, header=not number)
-        _say_once([str(warning.message) for warning in caught], said)
-
-
-def _say_once(notes: list[str], said: set[str]) -> None:
-    for note in notes:
-        if note not in said:
-            said.add(note)
-            print(note, file=sys.stderr)
+    for table in tables:
+        for note in table.notes:
+            if note not in said:
+                said.add(note)
+                print(note, file=sys.stderr)
+        yield table

@@ -8,9 +8,12 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+# Kernels call an intrinsic without its first argument, which type checkers cannot know.
+intrinsic: Any = extending.intrinsic
 
 
 class Lanes(types.Type):

@@ -40,7 +40,8 @@ class Part:
     """Fields are converted to their annotated types, so compiled code meets only the layouts it expects."""
 
     def __post_init__(self) -> None:
-        for name, hint in _hints(type(self)).items():
+        kind: Any = type(self)
+        for name, hint in _hints(kind).items():
             try:
                 object.__setattr__(self, name, _conform(getattr(self, name), hint))
             except (TypeError, ValueError) as error:
@@ -105,7 +106,7 @@ def part_class(kind: str) -> type[Part]:
 
 
 @cache
-def _hints(cls: type[Part]) -> dict[str, Any]:
+def _hints(cls: Any) -> dict[str, Any]:
     hints = get_type_hints(cls, include_extras=True)
     return {field.name: hints[field.name] for field in fields(cls)}
 
@@ -135,7 +136,7 @@ def _conform_array(array: np.ndarray, dtypes: tuple[type, ...], axes: int) -> np
     if array.ndim != axes:
         raise ValueError(f"expected {axes} axes, not {array.ndim}")
     dtype = next((each for each in dtypes if array.dtype == each), dtypes[0])
-    converted = np.require(array, dtype, "CAWE")
+    converted = np.require(array, dtype, ["C", "A", "W", "E"])
     if converted.dtype.kind != "f" and converted.dtype != array.dtype and (converted != array).any():
         raise ValueError(f"expected values of type {converted.dtype}")
     return converted

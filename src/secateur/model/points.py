@@ -101,7 +101,7 @@ class SparsePoints(Points):
 
 
 def dense_rows(X: Any) -> np.ndarray:
-    return np.require(X.toarray() if is_sparse(X) else X, np.float64, "CAW")
+    return np.require(X.toarray() if is_sparse(X) else X, np.float64, ["C", "A", "W"])
 
 
 def tiled(values: np.ndarray) -> np.ndarray:

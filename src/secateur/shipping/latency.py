@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from secateur.model.features import is_sparse
 from secateur.model.fit import output_width
 from secateur.model.timing import batch_microseconds, row_microseconds
+from secateur.tables.schema import Column, Schema
 
 if TYPE_CHECKING:
     from secateur.shipping.model import Model
@@ -16,23 +18,47 @@ TIMED_ROWS = 50
 
 @dataclass(frozen=True)
 class Latency:
-    """Microseconds for one `row` alone, and for each row of a long `batch`."""
+    """Microseconds for one `row`, from a dict; and for each row of a long `batch`, once it is read."""
 
     row: float
     batch: float
 
 
 def measure(model: "Model", X: Any) -> Latency:
-    """From rows of the schema's matrix to probabilities or values. Other tools' models cost nothing here."""
+    """On rows of the schema's matrix X. Other tools' models cost nothing here."""
     from threadpoolctl import threadpool_limits
 
-    predictor = model.predictor
+    predictor, schema = model.predictor, model.schema
     supplied = (len(predictor.external) + len(predictor.given), output_width(len(model.target.classes)))
 
-    def predict(rows: Any) -> np.ndarray:
+    def from_matrix(rows: Any) -> np.ndarray:
         return predictor(rows, np.zeros((rows.shape[0], *supplied)) if supplied[0] else None)
 
+    def from_record(record: Any) -> np.ndarray:
+        return from_matrix(schema.matrix(record)) if supplied[0] else model.outputs(record, {})
+
     places = np.linspace(0, X.shape[0] - 1, TIMED_ROWS).astype(int)
+    records = [X[[place]] if is_sparse(X) else as_record(schema, X[place]) for place in places]
     with threadpool_limits(1):
-        row = row_microseconds(predict, [X[place : place + 1] for place in places])
-        return Latency(float(f"{row:.2g}"), float(f"{batch_microseconds(predict, X, repeats=5):.2g}"))
+        row, batch = row_microseconds(from_record, records), batch_microseconds(from_matrix, X, repeats=5)
+    return Latency(float(f"{row:.2g}"), float(f"{batch:.2g}"))
+
+
+def as_record(schema: Schema, row: np.ndarray) -> dict[str, Any]:
+    """A dict like one that the schema would read as this row of its matrix."""
+    record, start = {}, 0
+    for column in schema.columns:
+        stop = start + len(column.names)
+        record[column.name] = _cell(column, row[start:stop])
+        start = stop
+    return record
+
+
+def _cell(column: Column, values: np.ndarray) -> Any:
+    if np.isnan(values[0]) or (column.kind == "category" and values[0] < 0):
+        return None
+    if column.kind == "number":
+        return float(values[0])
+    if column.kind == "date":
+        return str(np.datetime64(int(values[0] * 86_400), "s"))
+    return " ".join(column.levels[int(code)] for code in values[values >= 0])

@@ -27,7 +27,9 @@ def xgboost_shape(estimator: Any, classes: int) -> Shape:
     )
 
 
-def booster_shape(saved: bytes, rounds: Sequence[int] | None = None, missing: float | None = None) -> Shape:
+def booster_shape(
+    saved: bytes | bytearray, rounds: Sequence[int] | None = None, missing: float | None = None
+) -> Shape:
     """A member for each number of `rounds`, or one of them all. Cells equal to `missing` are gaps."""
     learner = read_ubjson(saved)["learner"]
     booster, settings = learner["gradient_booster"], learner["learner_model_param"]
@@ -57,7 +59,7 @@ def booster_shape(saved: bytes, rounds: Sequence[int] | None = None, missing: fl
     ends = np.array(model["iteration_indptr"])
     stops = ends[[-1] if rounds is None else np.minimum(rounds, len(ends) - 1)]
     packed = Trees.of(
-        trees[: stops.max()], base @ mixing, stops, link=link, sparse_gaps=True, gap_value=gap_value
+        trees[: stops.max()], base @ mixing, stops.tolist(), link=link, sparse_gaps=True, gap_value=gap_value
     )
     # XGBoost goes left where float32(x) < threshold.
     below = np.nextafter(packed.threshold.astype(np.float32), np.float32(-np.inf))

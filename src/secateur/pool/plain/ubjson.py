@@ -11,7 +11,7 @@ _NUMBERS = {marker: Struct(layout) for marker, layout in _FORMATS.items()}
 _CONSTANTS = {b"Z": None, b"T": True, b"F": False}
 
 
-def read_ubjson(data: bytes) -> Any:
+def read_ubjson(data: bytes | bytearray) -> Any:
     stream = BytesIO(data)
     return _value(stream, stream.read(1))
 
