@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from secateur.methods.contract import MethodFit
 from secateur.methods.intervals import fit_intervals
+from secateur.shipping.latency import measure
 from secateur.shipping.model import Model
 from secateur.split.view import TrainingView
 from secateur.tables.target import Target
@@ -23,4 +24,4 @@ def complete(model: Model, fit: MethodFit, view: TrainingView) -> Model:
     extras = {}
     if not view.classes and fit.held_out:
         extras["intervals"] = fit_intervals(view, fit.held_out)
-    return replace(model, extras=extras)
+    return replace(model, extras=extras, latency=measure(model, view.X))

@@ -22,19 +22,55 @@ BLOCK_CELLS = 100_000
 
 
 @dataclass(frozen=True)
+class MemberScale(Part):
+    """Puts members on the scale of true probabilities: p_k becomes link(slopes[k] x_k + biases[k]).
+
+    x_k is logit(p_k), or the member's own values where it gives `scores`. Only the `changed` are touched.
+    """
+
+    changed: list[bool]
+    scores: list[bool]
+    slopes: list[float]
+    biases: list[list[float]]
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require(len({len(each) for each in self.contents.values()}) == 1, "an entry for each member")
+
+    def only(self, members: Sequence[int]) -> Self:
+        return type(self)(*([entries[member] for member in members] for entries in self.contents.values()))
+
+    def __call__(self, members: np.ndarray) -> np.ndarray:
+        """(rows, members, outputs), in and out."""
+        outputs = members.shape[2]
+        changed, scores, slopes, biases = self._arrays
+        values = np.where(scores, members, logit(members.astype(float).clip(0, 1), outputs))
+        link = logistic if outputs == 1 else softmax
+        return np.where(changed, link(slopes * values + biases), members)
+
+    @prepared
+    def _arrays(self) -> list[np.ndarray]:
+        return [np.reshape(entries, (len(entries), -1)) for entries in self.contents.values()]
+
+
+@dataclass(frozen=True)
 class Blend(Part):
     """`votes` reduces each member to its most likely class first.
 
     `coefficients` are a, b, g, each a_k and each b_k, or None for the plain weighted mean.
+    `scale` comes before all else. A `logarithmic` blend of values takes the mean of log(1 + value).
     """
 
     weights: list[float]
     votes: bool = False
     coefficients: list[float] | None = None
     bias: list[float] | None = None
+    scale: MemberScale | None = None
+    logarithmic: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.require(not self.scale or len(self.scale.slopes) == len(self.weights), "a scale for each member")
         if self.coefficients is not None:
             self.require(len(self.coefficients) == 3 + 2 * len(self.weights), "two coefficients a member")
             self.require(bool(self.bias), "a bias beside its coefficients")
@@ -50,10 +86,11 @@ class Blend(Part):
     def reordered(self, order: Sequence[int]) -> Self:
         """The same blend, for members that come in another order."""
         weights = [self.weights[member] for member in order]
+        moved = replace(self, weights=weights, scale=self.scale and self.scale.only(order))
         if self.coefficients is None:
-            return replace(self, weights=weights)
+            return moved
         places = [0, 1, 2, *(3 + member for member in order), *(3 + len(order) + member for member in order)]
-        return replace(self, weights=weights, coefficients=[self.coefficients[place] for place in places])
+        return replace(moved, coefficients=[self.coefficients[place] for place in places])
 
     @prepared
     def gathered(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -72,11 +109,14 @@ class Blend(Part):
 
     def _blend(self, members: np.ndarray) -> np.ndarray:
         rows, count, outputs = members.shape
+        members = self.scale(members) if self.scale else members
         members = hard_votes(members) if self.votes else members
         # The last row is for the mean.
         table = np.empty((count + 1, rows * outputs))
         each = table[:count]
         each.reshape(count, rows, outputs)[...] = members.transpose(1, 0, 2)
+        if self.logarithmic:
+            return np.expm1(self._weights @ np.log1p(np.maximum(each, 0))).reshape(rows, outputs)
         if self.coefficients is None:
             return (self._weights @ each).reshape(rows, outputs)
         np.minimum(np.maximum(each, 0, out=each), 1, out=each)

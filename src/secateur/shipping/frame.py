@@ -20,6 +20,10 @@ def prediction_frame(
         columns |= {
             f"probability_{c}": p for c, p in zip(target.classes, all_classes(outputs).T, strict=True)
         }
-    found = [name for each in ids if (name := match_column(each, list(getattr(source, "columns", []))))]
-    carried = {f"{name}_id" if name in columns else name: source[name].array for name in found}
+    found = {name: match_column(name, list(getattr(source, "columns", []))) for name in ids}
+    carried = {
+        f"{name}_id" if name in columns else name: source[spelt].array
+        for name, spelt in found.items()
+        if spelt
+    }
     return pd.DataFrame(carried | columns, source.index if isinstance(source, pd.DataFrame) else None)

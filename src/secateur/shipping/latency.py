@@ -24,12 +24,14 @@ class Latency:
     batch: float
 
 
-def measure(model: "Model", X: Any) -> Latency:
-    """On rows of the schema's matrix X. Other tools' models cost nothing here."""
+def measure(model: "Model", X: Any) -> Latency | None:
+    """On rows of the schema's matrix X, or None if a member needs more. Other tools' models cost nothing."""
     from threadpoolctl import threadpool_limits
 
     predictor, schema = model.predictor, model.schema
-    supplied = (len(predictor.external) + len(predictor.given), output_width(len(model.target.classes)))
+    if predictor.given:
+        return None
+    supplied = (len(predictor.external), output_width(len(model.target.classes)))
 
     def from_matrix(rows: Any) -> np.ndarray:
         return predictor(rows, np.zeros((rows.shape[0], *supplied)) if supplied[0] else None)
