@@ -53,6 +53,7 @@ include: "workflow/rules/graph.smk"
 include: "workflow/rules/selection.smk"
 include: "workflow/rules/grafting.smk"
 include: "workflow/rules/evaluation.smk"
+include: "workflow/rules/explain.smk"
 include: "workflow/rules/figures.smk"
 include: "workflow/rules/publish.smk"
 

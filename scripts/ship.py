@@ -11,3 +11,5 @@ with current_task() as task:
         shipped.method, shipped.fit, dataset.view(dataset.folds.final), dataset.target, dataset.ids
     )
     model.save(task.output / "model")
+    # For later jobs, which would otherwise have to be told which of the user's classes to trust.
+    task.write(model)

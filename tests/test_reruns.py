@@ -11,7 +11,7 @@ from secateur.cli.main import main
 from secateur.versions import version
 
 LAST = ["figures", "report"]
-EVALUATION = ["evaluate", "ship", *LAST]
+EVALUATION = ["evaluate", "ship", "explain", *LAST]
 SELECTION = ["weights", *EVALUATION]
 BAGS = ["formula", "bags", "averages"]
 SPLIT = ["split", "train", "train", "matrix", "graph", *BAGS, *SELECTION]

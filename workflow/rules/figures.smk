@@ -2,6 +2,7 @@ use rule job as figures with:
     """Draw one data set's figures."""
     input:
         evaluation=output_of("evaluate"),
+        drivers=output_of("explain"),
     output:
         report(
             directory(dag.folder("figures")),
@@ -16,6 +17,7 @@ use rule job as report with:
     input:
         tables=output_of("evaluate"),
         models=output_of("ship"),
+        drivers=output_of("explain"),
         figures=output_of("figures"),
     output:
         report(

@@ -3,6 +3,7 @@ use rule job as publish with:
     input:
         tables=output_of("evaluate"),
         model=output_of("ship"),
+        drivers=output_of("explain"),
         figures=output_of("figures"),
         report=output_of("report"),
         retried=output_of("train"),

@@ -22,6 +22,11 @@ class ModelEstimator(BaseEstimator):
         check_is_fitted(self)
         self.model_.save(folder)
 
+    def explain(self, X: Any, background: Any = None) -> Any:
+        """A DataFrame of `base` and each column's reason. See `Model.explain`."""
+        X = self._checked(X)
+        return self.model_.explain(X, background)
+
     def _checked(self, X: Any) -> Any:
         check_is_fitted(self)
         if not is_numeric_array(X):

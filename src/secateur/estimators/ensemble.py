@@ -24,6 +24,7 @@ from secateur.methods.settings import SelectionSettings
 from secateur.pool.learners import Learner
 from secateur.scoring.metrics import Goal
 from secateur.selection.select import Selection, checked_lams, checked_max_models
+from secateur.shipping.background import with_table_background
 from secateur.shipping.given import model_of
 from secateur.split.view import TrainingView
 from secateur.tables.schema import Schema
@@ -110,7 +111,8 @@ class SelectiveEnsemble(ModelEstimator):
             members = fit.design.refit(view)
             model = model_of(members, table.X, table.target, fit.design.blend, fit.decision, method)
             own_view = replace(view, schema=model.schema, X=matrix_of(model.schema, table.X, len(view.y)))
-            self.model_ = complete(model, fit if unseen else replace(fit, held_out=None), own_view)
+            model = complete(model, fit if unseen else replace(fit, held_out=None), own_view)
+            self.model_ = with_table_background(model, table.X, view.weight)
             self.estimators_ = [member.estimator for member in members]
         self.names_ = [share.model for share in fit.shares]
         self.weights_ = np.array([share.weight for share in fit.shares])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from secateur.methods.background import add_background
 from secateur.methods.contract import MethodFit
 from secateur.methods.intervals import fit_intervals
 from secateur.shipping.latency import measure
@@ -24,4 +25,5 @@ def complete(model: Model, fit: MethodFit, view: TrainingView) -> Model:
     extras = {}
     if not view.classes and fit.held_out:
         extras["intervals"] = fit_intervals(view, fit.held_out)
-    return replace(model, extras=extras, latency=measure(model, view.X))
+    model = replace(model, extras=extras, latency=measure(model, view.X))
+    return add_background(model, fit.design, view)

@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -102,6 +102,30 @@ class Model(ScikitProtocol):
     def predict_frame(self, X: Any) -> "pd.DataFrame":
         """The id columns that X has, `prediction`, and `probability_<class>` for each class, on X's index."""
         return self.frame(X, self.outputs(X))
+
+    def explain(self, X: Any, background: Any = None, ids: bool = False) -> "pd.DataFrame":
+        """`base`, and each input column's reason, on X's index. With `ids`, X's id columns come first.
+
+        A row sums to its value, or to the positive class's probability, or else to the predicted class's.
+        The reasons compare it with the training table, or with the rows of the table `background`.
+        """
+        from secateur.shipping.explanations import Reasons
+
+        return Reasons.of(self, X, background, ids).frame()
+
+    def importance(
+        self, X: Any, y: Any, metric: str = "auto", miss_cost: float | None = None, sample_weight: Any = None
+    ) -> "pd.DataFrame":
+        """How much worse the metric gets when each column is shuffled. Give rows that it did not train on."""
+        from secateur.shipping.explanations import importance_frame
+
+        return importance_frame(self, X, y, metric, miss_cost, sample_weight)
+
+    def effects(self, X: Any, columns: Sequence[str] | str | None = None) -> "pd.DataFrame":
+        """The mean prediction of X's rows as each of the columns, by default all it uses, is varied."""
+        from secateur.shipping.explanations import effects_frame
+
+        return effects_frame(self, X, columns)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write a folder that `secateur.load` opens."""

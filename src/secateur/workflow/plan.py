@@ -53,7 +53,7 @@ class Planner:
         return Job(stage, key, label, settings, inputs, **rest)
 
     def experiment(self, experiment: Experiment) -> dict[str, Job]:
-        """The jobs behind an experiment's `tables`, `model` and `figures`."""
+        """The jobs behind an experiment's `tables`, `model`, `drivers` and `figures`."""
         name, config, entry = experiment.name, experiment.config, experiment.dataset
         goal = Goal(entry.metric or config.metric, entry.miss_cost or config.miss_cost)
         branches = entry.branches or config.branches
@@ -73,9 +73,18 @@ class Planner:
             {"dataset": dataset, "evaluation": tables},
             context={"code_folder": config.code_folder},
         )
+        drivers = self.job(
+            "explain",
+            f"{name}: measure the columns' importance",
+            goal,
+            {**model.inputs, "model": model},
+            context=model.context,
+        )
         look = FigureSettings(title=name, **config.figures.model_dump())
-        figures = self.job("figures", f"{name}: draw figures", look, {"evaluation": tables})
-        return {"tables": tables, "model": model, "figures": figures}
+        figures = self.job(
+            "figures", f"{name}: draw figures", look, {"evaluation": tables, "drivers": drivers}
+        )
+        return {"tables": tables, "model": model, "drivers": drivers, "figures": figures}
 
     def report(self, experiments: list[Experiment], products: dict[str, dict[str, Job]]) -> Job:
         places = {"results", "downloads", "code_folder"}
@@ -84,7 +93,9 @@ class Planner:
             variants=[{"dataset": e.name.removesuffix(e.suffix), **e.variant} for e in experiments],
             config=experiments[0].config.model_dump(mode="json", exclude=places, exclude_none=True),
         )
-        inputs = {part: [jobs[part] for jobs in products.values()] for part in ("tables", "figures")}
+        inputs = {
+            part: [jobs[part] for jobs in products.values()] for part in ("tables", "drivers", "figures")
+        }
         return self.job("report", "write the report", settings, inputs)
 
     def download(self, experiment: Experiment, source: Source) -> Job:

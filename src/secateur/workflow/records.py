@@ -7,7 +7,7 @@ from pathlib import Path
 from secateur.files import atomic, sha256
 
 RECORDS = ".published"
-PARTS = ("model", "tables", "figures", "report")
+PARTS = ("model", "tables", "drivers", "figures", "report")
 
 
 @dataclass(frozen=True)
