@@ -60,6 +60,10 @@ include: "workflow/rules/publish.smk"
 
 onstart:
     session.start(one_machine=workflow.local_exec)
+    if workflow.local_exec:
+        # No option turns off the limit on submissions, which only a cluster needs. Its timers delay the exit
+        # by a second, and in a run of hundreds of jobs they keep part of a core busy.
+        workflow.scheduler.job_rate_limiter = None
     if Quietness.RULES in (workflow.output_settings.quiet or ()):
         logger.addFilter(is_news)
 
