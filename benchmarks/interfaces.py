@@ -17,9 +17,11 @@ from secateur.cache.jobs import CACHE
 from secateur.tables.reading import read_table
 from secateur.tables.writing import write_csv
 
-# Snakemake, saying at the end how much processor time its own process took.
+# Snakemake, saying at the end how much processor time its own process took. The processes that it starts
+# report their imports: jobs in their logs, and the launcher on the terminal.
 COUNTED = (
-    "import atexit, time; atexit.register(lambda: print('own time', time.process_time()));"
+    "import atexit, os, time; os.environ['PYTHONPROFILEIMPORTTIME'] = '1';"
+    "atexit.register(lambda: print('own time', time.process_time()));"
     "from snakemake.cli import main; main()"
 )
 HEAVY = "{'xgboost', 'cvxpy', 'matplotlib', 'snakemake'}"
@@ -46,9 +48,9 @@ def compiling(folder: Path) -> Row:
 
 def workflow(project: Path) -> Iterator[Row]:
     execute("secateur", "init", project)
-    whole = execute("python", "-c", COUNTED, "--cores", 2, cwd=project, PYTHONPROFILEIMPORTTIME="1")
+    whole = execute("python", "-c", COUNTED, "--cores", 2, cwd=project)
     logs = "".join(log.read_text() for log in (project / "results" / CACHE / "logs").rglob("*.log"))
-    imports = sum(map(int, re.findall(r"import time: +(\d+)", logs))) / 1e6
+    imports = sum(map(int, re.findall(r"import time: +(\d+)", logs + whole.output))) / 1e6
     scheduling = float(re.findall(r"own time (\S+)", whole.output)[0])
     yield Row(
         "Default workflow",
