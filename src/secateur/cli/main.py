@@ -67,6 +67,12 @@ def _parser() -> argparse.ArgumentParser:
         "--trust", action="append", default=[], metavar="CLASS", help="allow a class of your own"
     )
 
+    export = command("export", "translate a saved model, to run without Secateur")
+    export.add_argument("model", metavar="MODEL", help="a saved model, such as results/NAME/model")
+    export.add_argument("--to", required=True, choices=["onnx"])
+    export.add_argument("--output", metavar="FILE", help="the file to write")
+    export.set_defaults(trust=[])
+
     blend = command("blend", "print weights for out-of-fold predictions as CSV")
     blend.add_argument("data", metavar="OOF", help="the target, and a column per model or per model:class")
     blend.add_argument("--features", metavar="FILE", help="features of the same rows, for the graph")

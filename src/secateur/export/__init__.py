@@ -1,0 +1,1 @@
+"""A shipped model in other languages."""
