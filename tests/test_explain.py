@@ -1,6 +1,7 @@
 """Reasons, importance and effects, against their definitions and on data whose drivers are known."""
 
 from dataclasses import replace
+from io import StringIO
 from itertools import combinations
 from math import factorial
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pandas.testing import assert_frame_equal
 from projects import Project
 from scipy import sparse, stats
 from sklearn.base import is_classifier
@@ -22,6 +24,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import secateur
 from secateur.cache.task import read_result
+from secateur.cli.main import main
 from secateur.errors import InputError
 from secateur.explain.effects import effect_curves
 from secateur.explain.importance import Trial, column_importance
@@ -243,6 +246,25 @@ def test_a_row_can_be_compared_with_another(priced):
     reasons = model.explain(frame, background=other).iloc[0]
     assert reasons.base == pytest.approx(model.predict(other)[0])
     assert reasons.index[reasons != 0].tolist() == ["base", "size"]
+
+
+def test_the_command_prints_what_the_library_gives(priced, capsys, tmp_path):
+    frame, model = sales()[0][:120], secateur.load(priced.model)
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    frame[:3].to_csv(tmp_path / "usual.csv", index=False)
+
+    def printed(*words):
+        assert main(["explain", str(priced.model), str(tmp_path / "new.csv"), *map(str, words)]) == 0
+        return pd.read_csv(StringIO(capsys.readouterr().out))
+
+    assert_frame_equal(printed(), model.explain(frame, ids=True), check_dtype=False)
+    assert printed("--background", tmp_path / "usual.csv").base[0] == pytest.approx(
+        model.predict(frame[:3]).mean()
+    )
+    assert_frame_equal(
+        printed("--importance", "--metric", "mae"), model.importance(frame, frame.target, "mae")
+    )
+    assert printed("--effects").prediction.tolist() == pytest.approx(model.effects(frame).prediction.tolist())
 
 
 def test_a_run_publishes_importance_and_effects(priced):

@@ -61,11 +61,19 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--config", metavar="FILE", help="YAML with any other setting")
 
     predict = command("predict", "print a saved model's predictions as CSV")
-    predict.add_argument("model", metavar="MODEL", help="a saved model, such as results/NAME/model")
-    predict.add_argument("data", metavar="DATA")
-    predict.add_argument(
-        "--trust", action="append", default=[], metavar="CLASS", help="allow a class of your own"
-    )
+    explain = command("explain", "print the reasons for each of a saved model's predictions as CSV")
+    for each in (predict, explain):
+        each.add_argument("model", metavar="MODEL", help="a saved model, such as results/NAME/model")
+        each.add_argument("data", metavar="DATA")
+        each.add_argument(
+            "--trust", action="append", default=[], metavar="CLASS", help="allow a class of your own"
+        )
+    add = explain.add_mutually_exclusive_group().add_argument
+    add("--background", metavar="FILE", help="rows to compare with (default: usual rows)")
+    add("--importance", action="store_true", help="print each column's importance on DATA, which has labels")
+    add("--effects", action="store_true", help="print the mean prediction as each column is varied")
+    explain.add_argument("--metric", help="for --importance (default: from the target)")
+    explain.add_argument("--miss-cost", type=float, metavar="COST", help="for --importance")
 
     export = command("export", "translate a saved model, to run without Secateur")
     export.add_argument("model", metavar="MODEL", help="a saved model, such as results/NAME/model")
@@ -84,7 +92,7 @@ def _parser() -> argparse.ArgumentParser:
 
     for each in (run, blend):
         _add_learning(each)
-    for each in (run, predict, blend):
+    for each in (run, predict, explain, blend):
         _add_reading(each)
     command("init", "make an editable copy of the workflow").add_argument("folder", metavar="DIR")
     cache = command("cache", "show the cache's size, and clear what no result uses")

@@ -25,6 +25,7 @@ from secateur.tables.table import find_column, match_column
 BASE = "base"
 # 4 GB of reasons.
 MAX_CELLS = 500_000_000
+PART_ROWS, PART_CELLS = 100, 10_000_000
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Reasons:
         several = predicted.shape[1] > 1
         outputs = model.decision.classify(predicted) if several else np.zeros(len(predicted), dtype=int)
         source = as_table(X).frame if has_names(X) else pd.DataFrame()
-        found = [match_column(name, list(source.columns)) for name in model.ids if ids]
-        carried = source[[name for name in found if name]]
+        found = {match_column(name, list(source.columns)): name for name in model.ids if ids}
+        carried = source[[spelt for spelt in found if spelt]].rename(columns=found)
         if len(carried) != len(outputs):
             carried = pd.DataFrame(index=pd.RangeIndex(len(outputs)))
         return cls(*_explainer(model, X, background), outputs, carried)
@@ -70,8 +71,10 @@ class Reasons:
             frame.insert(at, _unclashed(name, "_id", [*headers, *ids.columns]), column.array)
         return frame
 
-    def frames(self, rows: int) -> Iterator[pd.DataFrame]:
-        return (self.frame(slice(start, start + rows)) for start in range(0, len(self.outputs), rows))
+    def parts(self) -> Iterator[slice]:
+        """Runs of rows that are soon explained, and fit in memory."""
+        step = min(max(PART_CELLS // len(self.explainer.subject.names), 1), PART_ROWS)
+        return (slice(start, start + step) for start in range(0, len(self.outputs), step))
 
 
 def _unclashed(name: str, suffix: str, taken: Any) -> str:
