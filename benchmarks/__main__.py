@@ -6,7 +6,7 @@ from importlib import import_module
 
 SPEED = ("solver", "selection", "graph", "grafting_speed", "reading", "interfaces")
 STUDIES = ("pool", "suite", "end_to_end", "few_labels", "grafting_accuracy", "large_run", "shapes")
-STUDIES += ("intervals",)
+STUDIES += ("intervals", "reasons")
 
 
 def main() -> None:
