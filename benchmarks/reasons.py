@@ -96,7 +96,8 @@ def _reference(model: Model, background: np.ndarray, row: np.ndarray, output: in
             Subject.of(model.predictor, model.schema, len(model.target.classes)),
             np.zeros(width),
         )
-        explainer = Explainer(subject, background[:, subject.places], width, orders=REFERENCE_ORDERS)
+        # Reversed, so that no background row gets the orders that it has in the result being judged.
+        explainer = Explainer(subject, background[::-1, subject.places], width, orders=REFERENCE_ORDERS)
         values[subject.places] = explainer.reasons(row[None], output)
         return values
     subsets = np.arange(2**width)

@@ -4,8 +4,9 @@ A walk starts at a background row, and takes on the explained row's cells one co
 is credited with the step that the prediction makes. The mean over all orders and background rows is the
 column's Shapley value, and the steps of any one walk add up to the whole difference.
 
-Each background row gets an order of its own, walked in both directions. The two directions share out every
-interaction of two columns exactly, and the errors on larger ones cancel among the background rows.
+Each background row gets its own arrangement of the columns in a circle, which is walked both ways round from
+a few evenly spaced cuts. The two directions share out every interaction of two columns exactly. The errors on
+larger ones cancel among the cuts, and among the background rows.
 """
 
 from collections.abc import Callable
@@ -21,6 +22,8 @@ from secateur.model.features import is_sparse
 
 # The orders for one row: as many as take about STEPS steps in each direction, within these limits.
 STEPS, ORDERS = 8192, (4, 64)
+# A circle gets a cut, and one more for each of these limits that the number of columns is within.
+MORE_CUTS = (12, 32)
 # Every subset of the columns is tried if that takes no more predictions than this.
 EXACT_PREDICTIONS = 2048
 BLOCK_CELLS = 1 << 21
@@ -137,22 +140,25 @@ class _Game:
 
     def walked(self, orders: int) -> np.ndarray:
         count, players = self.moves.shape
-        walks = 2 * count * max(orders // count, 1)
-        order, turns = _orders(walks // 2, players)
-        origins = np.arange(walks) // 2 % count
+        cuts = min(1 + sum(players <= limit for limit in MORE_CUTS), orders)
+        order, turns = _orders(count * max(orders // (count * cuts), 1), cuts, players)
+        circles = np.arange(len(order)) // (2 * cuts)
+        origins = circles % count
         walk, turn = np.nonzero(self.moves[origins[:, None], order])
-        first, last = np.diff(walk, prepend=-1) > 0, np.diff(walk, append=walks) > 0
-        # Every walk ends at the row itself, which is predicted once.
-        needed = ~last
-        needed[-1] = True
+        player = order[walk, turn]
+        first, last = np.diff(walk, prepend=-1) > 0, np.diff(walk, append=len(order)) > 0
+        # A walk has covered an arc of its circle, known by its two ends. Equal arcs are predicted once,
+        # and so is the row itself, at which every walk ends.
+        opener = player[first][np.cumsum(first) - 1]
+        left, right = np.where(walk % 2, (player, opener), (opener, player))
+        arcs = np.where(last, -1, (circles[walk] * players + left) * players + right)
+        _, needed, back = np.unique(arcs, return_index=True, return_inverse=True)
         own_walk, own_turn, cell_turns = walk[needed], turn[needed].astype(turns.dtype), turns[self.owners]
-        after = np.empty(len(walk))
-        after[needed] = self._values(
+        after = self._values(
             origins[own_walk], lambda block: cell_turns.take(own_walk[block], axis=1) <= own_turn[block]
-        )
-        after[last] = after[-1]
+        )[back]
         before = np.where(first, self.starts[origins[walk]], np.roll(after, 1))
-        return np.bincount(order[walk, turn], _steps(before, after), players) / walks
+        return np.bincount(player, _steps(before, after), players) / len(order)
 
     def _values(self, origins: np.ndarray, taken: Callable[[slice], np.ndarray]) -> np.ndarray:
         """Predict background rows that have taken on some of the row's cells. `taken` gives (cells, rows)."""
@@ -170,9 +176,10 @@ def _steps(before: np.ndarray, after: np.ndarray) -> np.ndarray:
 
 
 @lru_cache(maxsize=16)
-def _orders(count: int, players: int) -> tuple[np.ndarray, np.ndarray]:
+def _orders(circles: int, cuts: int, players: int) -> tuple[np.ndarray, np.ndarray]:
     """(walks, players) orders, each followed by its reverse, and the (players, walks) turn of each player."""
     # The legacy generator's stream is frozen, so a saved model gives the same reasons under any NumPy.
-    forward = np.random.RandomState(0).random_sample((count, players)).argsort(axis=1)
-    order = np.stack([forward, forward[:, ::-1]], axis=1).reshape(-1, players)
+    arranged = np.random.RandomState(0).random_sample((circles, players)).argsort(axis=1)
+    forward = np.stack([np.roll(arranged, cut * players // cuts, axis=1) for cut in range(cuts)], axis=1)
+    order = np.stack([forward, forward[..., ::-1]], axis=2).reshape(-1, players)
     return order, np.ascontiguousarray(order.argsort(axis=1).T, dtype=np.min_scalar_type(players))
