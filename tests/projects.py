@@ -4,7 +4,7 @@ import os
 import runpy
 import subprocess
 import sys
-from contextlib import chdir
+from contextlib import chdir, suppress
 from pathlib import Path
 from unittest.mock import patch
 
@@ -89,9 +89,9 @@ class Project:
 
     def run(self, *words, check=True, **options):
         """Run Snakemake. `ran` then lists the stage of each job that it ran, publishing aside."""
-        before = self._logs()
+        before = self.logs()
         done = call(*self.command(*words, **options), check=check, cwd=self.folder, env=self.environment)
-        fresh = [log for log, _ in self._logs() - before]
+        fresh = [log for log, _ in self.logs() - before]
         self.ran = sorted(log.parent.name for log in fresh if DONE in log.read_text())
         self.ran = [stage for stage in self.ran if stage != "publish"]
         return done
@@ -120,13 +120,14 @@ class Project:
     def table(self, name):
         return pd.DataFrame(self.findings.tables.get(name, []))
 
-    def outputs(self):
-        """The bytes of every published file but the timed ones, and those of skops, which hold addresses."""
-        files = (path.relative_to(self.results) for path in self.results.rglob("*") if path.is_file())
+    def outputs(self, within=""):
+        """The bytes of every current result but the timed ones, and those of skops, which hold addresses."""
+        folder = self.results / within
+        files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
         return {
-            str(file): _stable(self.results / file)
+            str(file): _stable(folder / file)
             for file in files
-            if not any(part.startswith(".") for part in file.parts)
+            if not any(part.startswith(".") or part == "previous" for part in file.parts)
             and file.name not in TIMED
             and file.suffix != ".skops"
         }
@@ -139,8 +140,13 @@ class Project:
             with patch.object(sys, "argv", ["", str(session.cache / "jobs" / f"{job.folder}.pickle")]):
                 runpy.run_path(ROOT / "scripts" / f"{job.stage}.py")
 
-    def _logs(self):
-        return {(log, log.stat().st_mtime_ns) for log in self.results.glob(".cache/logs/*/*.log")}
+    def logs(self):
+        """Each job's log with its time. A running workflow may remove one at any moment."""
+        found = set()
+        for log in self.results.glob(".cache/logs/*/*.log"):
+            with suppress(FileNotFoundError):
+                found.add((log, log.stat().st_mtime_ns))
+        return found
 
 
 def _stable(path):

@@ -34,9 +34,7 @@ class Flaky(GaussianNB):
 @pytest.fixture(scope="module")
 def clean(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("clean"))
-    start = time.monotonic()
     project.run()
-    project.seconds = time.monotonic() - start
     return project
 
 
@@ -59,10 +57,14 @@ def test_sigkill_at_twenty_random_moments(clean, tmp_path):
     while kills < 20:
         attempt += 1
         project, kept = Project(tmp_path / str(attempt)), set()
-        for _ in range(min(7, 20 - kills)):
+        while kills < 20:
+            # Timed by the jobs that have begun, so that the kills fall all over a run on any machine.
+            before, jobs = project.logs(), random.integers(0, 7)
             process = subprocess.Popen(project.command(), cwd=project.folder, stderr=subprocess.DEVNULL)
+            while process.poll() is None and len({log for log, _ in project.logs() - before}) < jobs:
+                time.sleep(0.02)
             with suppress(subprocess.TimeoutExpired):
-                assert process.wait(random.uniform(0.1, 0.75) * clean.seconds) == 0
+                assert process.wait(random.uniform(0, 0.2 if jobs else 2)) == 0
                 break
             kill(process)
             kills += 1

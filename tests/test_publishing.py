@@ -37,6 +37,7 @@ def parts(version):
     return {
         "tables": {"verdict.txt": verdict(0.1 * version), f"only-{version}.csv": "x", "same.csv": "same"},
         "model": {"model/manifest.json": manifest, f"model/{version}.npy": "arrays"},
+        "drivers": {"importance.csv": f"columns {version}"},
         "figures": {"figures/methods.png": f"picture {version}"},
     }
 
@@ -47,7 +48,7 @@ def whole(version):
 
 @pytest.fixture
 def publish(tmp_path):
-    def run(version, only=("tables", "model", "figures"), **changes):
+    def run(version, only=("tables", "model", "drivers", "figures"), **changes):
         internal = {"result.pickle": "", "embedded/methods.svg": "", ".snakemake_timestamp": ""}
         sources = {p: write(tmp_path / "cache" / f"{p}{version}", parts(version)[p] | internal) for p in only}
         publication = Publication(tmp_path / "t", tmp_path / "previous/t", ["config"], ())
@@ -63,6 +64,7 @@ def test_a_new_model_keeps_the_old_one_and_the_users_files(publish, tmp_path):
     said = publish(2)
     assert read(tmp_path / "t") == whole(2) | mine and read(tmp_path / "previous/t-1") == whole(1)
     assert f"{tmp_path}/previous/t-1/model" in said and "error is clearly higher" in said
+    assert "Your own" not in said
 
 
 def test_each_model_is_kept_once(publish, tmp_path):
@@ -183,4 +185,4 @@ def test_a_fault_at_any_step_leaves_a_whole_model_and_loses_nothing(publish, tmp
 )
 def test_the_comparison_claims_no_more_than_the_intervals_show(tmp_path, later, words):
     write(tmp_path, {"earlier": verdict(0.1), "later": later})
-    assert words in compare_verdicts(tmp_path / "earlier", tmp_path / "later")
+    assert words in compare_verdicts(tmp_path / "earlier", tmp_path / "later")[-1]

@@ -169,8 +169,8 @@ def test_another_config_or_file_never_overwrites_unnoticed(project, finished, ot
     project.config |= {"seed": 1} if other == "config" else {"datasets": ["new/table.csv"]}
     said = project.run("tables", file="other.yaml" if other == "config" else "config.yaml").stdout
     assert "came from another config or file" in said
-    outputs, old = project.outputs(), finished.outputs()["table/summary.csv"]
-    assert outputs["previous/table-1/summary.csv"] == old != outputs["table/summary.csv"]
+    assert project.outputs("previous/table-1") == finished.outputs("table")
+    assert project.outputs()["table/summary.csv"] != finished.outputs()["table/summary.csv"]
 
 
 def test_the_rules_name_what_each_job_builds_on(tmp_path):

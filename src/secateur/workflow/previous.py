@@ -34,22 +34,22 @@ def keep(folder: Path, names: Collection[str], stem: Path) -> Path:
     return kept
 
 
-def compare_verdicts(earlier: Path, later: Path) -> str | None:
+def compare_verdicts(earlier: Path, later: Path) -> list[str]:
     """Sentences on what two `verdict.txt` files expect of their models, if both say."""
     old, new = _expectation(earlier), _expectation(later)
     if not old or not new:
-        return None
+        return []
     stated = "{metric} {score} (95%: {low} to {high})".format_map
     both = f"The earlier model was expected to score {stated(old)}, and the new one {stated(new)}."
     if old["metric"] != new["metric"]:
-        return f"{both} The metrics differ, so compare the two summary.csv files."
+        return [both, "The metrics differ, so compare the two summary.csv files."]
     try:
         old_low, old_high, new_low, new_high = (float(e[end]) for e in (old, new) for end in ("low", "high"))
     except ValueError:
-        return both
+        return [both]
     if new_high < old_low or new_low > old_high:
-        return f"{both} The new {new['metric']} is clearly {'lower' if new_high < old_low else 'higher'}."
-    return f"{both} The intervals overlap, so any difference may be chance."
+        return [both, f"The new {new['metric']} is clearly {'lower' if new_high < old_low else 'higher'}."]
+    return [both, "The intervals overlap, so any difference may be chance."]
 
 
 def _expectation(verdict: Path) -> dict[str, str] | None:

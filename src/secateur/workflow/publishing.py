@@ -40,25 +40,36 @@ class Publication:
         (self.folder / RECORDS).mkdir(parents=True, exist_ok=True)
         with (self.folder / RECORDS / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            parts = {part: self._destinations(part, source) for part, source in sources.items()}
-            notices = self._keep_earlier(parts)
-            records = {part: PartRecord.read(self.folder, part) for part in parts}
-            # Until its copy is complete, a part counts as coming from no job.
-            for part, record in records.items():
-                PartRecord(None, record.checksums).write(self.folder, part)
-            if "model" in parts:
-                self._replace_model(sources["model"] / "model")
-            for part, files in parts.items():
-                self._replace_files(files, records[part])
-                checksums: dict[str, str | None] = {name: sha256(file) for name, file in files.items()}
-                PartRecord(sources[part].name, checksums).write(self.folder, part)
-            write_origin(self.folder, self.origin)
-        return notices + [
-            f"{self.folder / file.name} is an input of this run, so the result is in {name} beside it."
-            for files in parts.values()
-            for name, file in files.items()
-            if Path(name).name != file.name
-        ]
+            return self._publish(sources)
+
+    def _publish(self, sources: Mapping[str, Path]) -> list[str]:
+        parts = {part: self._destinations(part, source) for part, source in sources.items()}
+        records = {part: PartRecord.read(self.folder, part) for part in parts}
+        new = {name: file for files in parts.values() for name, file in files.items()}
+        obsolete = {
+            name
+            for record in records.values()
+            for name in record.checksums.keys() - new.keys()
+            if (self.folder / name).is_file() and not self._is_input(self.folder / name)
+        }
+        notices = self._keep_earlier(new, obsolete)
+
+        # Until all is copied, the parts count as coming from no job.
+        for part, record in records.items():
+            PartRecord(None, record.checksums).write(self.folder, part)
+        if "model" in sources:
+            self._replace_model(sources["model"] / "model")
+        for name, file in new.items():
+            self._copy(name, file)
+            if Path(name).name != file.name:
+                notices.append(f"{self.folder / file.name} is an input, so the result is in {name} instead.")
+        for name in obsolete:
+            (self.folder / name).unlink(missing_ok=True)
+        write_origin(self.folder, self.origin)
+        for part, files in parts.items():
+            checksums: dict[str, str | None] = {name: sha256(file) for name, file in files.items()}
+            PartRecord(sources[part].name, checksums).write(self.folder, part)
+        return notices
 
     def _destinations(self, part: str, source: Path) -> dict[str, Path]:
         """A job's files, and those in its folder named after the part, by their names in the results."""
@@ -74,49 +85,41 @@ class Publication:
     def _is_input(self, path: Path) -> bool:
         return path.exists() and any(file.exists() and file.samefile(path) for file in self.inputs)
 
-    def _keep_earlier(self, parts: dict[str, dict[str, Path]]) -> list[str]:
-        """Copy to `previous` what is about to go and could not be made again from the same config."""
-        new = {name: file for files in parts.values() for name, file in files.items()}
-        old = [name for part in parts for name in PartRecord.read(self.folder, part).checksums]
-        going = {
-            name: checksum
-            for name in (*new, *old)
-            if (checksum := checksum_of(self.folder / name))
-            and not self._is_input(self.folder / name)
-            and (name not in new or checksum != sha256(new[name]))
-        }
-        written = written_files(self.folder)
-        foreign = {name for name, checksum in going.items() if written.get(name) != checksum}
+    def _keep_earlier(self, new: dict[str, Path], obsolete: set[str]) -> list[str]:
+        """Copy to `previous` what is about to go: a model, another config's results, or the user's files."""
+        replaced = {name for name, file in new.items() if self._differs(name, sha256(file))}
+        going, written = replaced | obsolete, written_files(self.folder)
+        unrecognised = {name for name in going if self._differs(name, written.get(name))}
         other_origin = bool(going) and read_origin(self.folder) not in (None, self.origin)
 
         # Publishing tables alone leaves the model in place, but replaces the verdict that describes it.
-        outdated = (MODEL_MANIFEST if "model" in parts else VERDICT) in going
+        outdated = (MODEL_MANIFEST if MODEL_MANIFEST in new else VERDICT) in going
         model = self._model_files() if outdated else set()
-        kept_model = find_kept(self.folder, model, self.previous) if model else None
-        everything = other_origin or bool(model and not kept_model)
-        names = foreign | model | set(written) if everything else foreign
-        kept = keep(self.folder, names, self.previous).absolute() if names else None
+        kept_before = find_kept(self.folder, model, self.previous) if model else None
+        everything = other_origin or (model and not kept_before)
+        to_keep = unrecognised | model | set(written) if everything else unrecognised
+        kept = keep(self.folder, to_keep, self.previous) if to_keep else None
 
+        # A file that is listed without a checksum is from version 0.1, and may well be as it was written.
+        edited = sorted(name for name in unrecognised - model if name not in written or written[name])
         notices = []
         if other_origin:
             notices.append(f"The earlier results came from another config or file. They are now in {kept}.")
-        elif edited := sorted(
-            name for name in foreign if written.get(name, "unlisted") and name not in model
-        ):
+        elif edited:
             notices.append(f"Your own versions of {', '.join(edited)} are kept in {kept}.")
         elif kept and not model:
             notices.append(f"The earlier results are kept in {kept}.")
-        if model and (place := kept_model or kept):
-            notices.append(f"The earlier model is kept in {place.absolute() / 'model'}.")
+        if model and (place := kept_before or kept):
+            notices.append(f"The earlier model is kept in {place / 'model'}.")
             # A model that the user saved here has no verdict.
-            described = written.get(MODEL_MANIFEST, "unlisted") in (None, checksum_of(place / MODEL_MANIFEST))
-            if (
-                described
-                and VERDICT in new
-                and (comparison := compare_verdicts(place / VERDICT, new[VERDICT]))
-            ):
-                notices.append(comparison)
+            if MODEL_MANIFEST in written and VERDICT in new:
+                ours = written[MODEL_MANIFEST] in (None, checksum_of(place / MODEL_MANIFEST))
+                notices += compare_verdicts(place / VERDICT, new[VERDICT]) if ours else []
         return notices
+
+    def _differs(self, name: str, checksum: str | None) -> bool:
+        """Whether there is a file of this name with other contents."""
+        return checksum_of(self.folder / name) not in (None, checksum)
 
     def _model_files(self) -> set[str]:
         named = model_files(self.folder / "model")
@@ -132,11 +135,7 @@ class Publication:
         files = {file.name: file for file in source.iterdir() if file.name != MANIFEST}
         replace_model(folder, (source / MANIFEST).read_bytes(), files)
 
-    def _replace_files(self, files: dict[str, Path], old: PartRecord) -> None:
-        for name, file in files.items():
-            if checksum_of(self.folder / name) != sha256(file):
-                with atomic(self.folder / name) as scratch:
-                    shutil.copyfile(file, scratch)
-        for name in old.checksums.keys() - files.keys():
-            if (self.folder / name).is_file() and not self._is_input(self.folder / name):
-                (self.folder / name).unlink()
+    def _copy(self, name: str, file: Path) -> None:
+        if checksum_of(self.folder / name) != sha256(file):
+            with atomic(self.folder / name) as scratch:
+                shutil.copyfile(file, scratch)

@@ -7,7 +7,7 @@ from pathlib import Path
 from secateur.files import atomic, sha256
 
 RECORDS = ".published"
-PARTS = ("model", "tables", "drivers", "figures", "report")
+ORIGIN = "origin.json"
 
 
 @dataclass(frozen=True)
@@ -39,19 +39,20 @@ def holds(folder: Path, part: str, key: str) -> bool:
 
 def written_files(folder: Path) -> dict[str, str | None]:
     """The checksums, as written, of the files of all parts that are still there."""
-    records = [PartRecord.read(folder, part) for part in PARTS]
+    parts = [file.stem for file in (folder / RECORDS).glob("[!.]*.json") if file.name != ORIGIN]
+    records = [PartRecord.read(folder, part) for part in parts]
     listed = {name: checksum for record in records for name, checksum in record.checksums.items()}
     return {name: checksum for name, checksum in listed.items() if (folder / name).is_file()}
 
 
 def read_origin(folder: Path) -> list[str] | None:
     """The config files and data source of the run that last published here."""
-    file = folder / RECORDS / "origin.json"
+    file = folder / RECORDS / ORIGIN
     return json.loads(file.read_bytes()) if file.exists() else None
 
 
 def write_origin(folder: Path, origin: list[str]) -> None:
-    with atomic(folder / RECORDS / "origin.json") as scratch:
+    with atomic(folder / RECORDS / ORIGIN) as scratch:
         scratch.write_text(json.dumps(origin), encoding="ascii")
 
 

@@ -89,6 +89,7 @@ class Session:
 
     def finish(self) -> None:
         for name, folder in self.folders.items():
+            # After `snakemake tables`, a model may still be built on the earlier keys.
             if all(map(folder.holds, folder.products)) or not (folder.path / MODEL_MANIFEST).exists():
                 upkeep.record_wanted(self.cache, name, self._keys_behind(name), replace=True)
         self.show_results()
@@ -121,7 +122,7 @@ class Session:
         default = (self.dag.root / "config.yaml").resolve()
         configs = [os.path.relpath(file) for file in config_files if Path(file).resolve() != default]
         data = [job.context["path"] for job in report.lineage().values() if job.stage == "download"]
-        inputs, previous = tuple(map(Path, [*data, *configs])), self.results / "previous"
+        inputs, previous = tuple(map(Path, [*data, *configs])), self.results.absolute() / "previous"
         folders = {}
         for experiment in self.experiments:
             name, entry = experiment.name, experiment.dataset
