@@ -2,140 +2,64 @@ import math
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import date
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from made_up import LONG_TERM, TERMS, VERDICT, make_charts, make_findings
 from matplotlib.image import imread
-from matplotlib.text import Text
 
-from secateur.evaluation.findings import BestSingle, Findings, Verdict
-from secateur.figures.catalogue import FIGURES, write_figures
-from secateur.figures.sheet import Sheet, shorten, styled
+from secateur.figures import lettering, scales
+from secateur.figures.chart import Line, Look, Plot
+from secateur.figures.drawing import draw
+from secateur.figures.files import write_figures
+from secateur.figures.sheet import styled
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-TERMS = ["<b>bold</b>", r"$\x$", "_under", "日本語", "bell\x07", "long " * 60]
-VERDICT = Verdict(
-    method="rse-soft",
-    score=0.1,
-    interval=(0.08, 0.12),
-    lead=0.02,
-    lead_interval=(0.01, 0.03),
-    chosen=["rse-soft"] * 2,
-    size=2,
-    latency=10.0,
-    pool_size=40,
-    pool_latency=80.0,
-    threshold=0.5,
-    settings={"lam": 4.0},
-    best_single=BestSingle("knn(<k>)", 3.0),
-    beats_constant=True,
-)
-
-
-def make_findings(
-    rse=True, grafting=True, folds=2, lams=(1.0, 4.0, math.inf), metric="error", terms=TERMS, **changes
-):
-    def scored(score, size, **head):
-        sd = 0.01 if folds > 1 else math.nan
-        return {**head, metric: score, f"{metric}_sd": sd, "size": size, "size_sd": sd}
-
-    methods = ["best-single", "greedy", "rse-soft"] * rse + ["grafting", "grafting-rows"] * grafting
-    names = [*map(str, range(folds)), "final"]
-    tables = {
-        "summary": [scored(0.1 + i / 100, i + 1, method=m) for i, m in enumerate(methods)],
-        "folds": [scored(0.1 + f / 100, 2, fold=str(f), method=m) for m in methods for f in range(folds)],
-        "latency": [{"method": m, "latency": 1.0 + i} for i, m in enumerate(methods)],
-        "calibration": [{"method": methods[0], "predicted": p, "observed": p * p} for p in (0.1, 0.5, 0.9)],
-    }
-    if rse:
-        members = [
-            {"method": "rse-soft", "model": "knn(<k>)", "family": "knn", "weight": 0.25},
-            {"method": "rse-soft", "model": "own._Own()", "family": "own._Own", "weight": 0.75},
-        ]
-        tables |= {
-            "weights": [{"fold": fold, **member} for fold in names for member in members],
-            "weight_path": [{"lam": lam, **member} for lam in lams for member in members],
-            "lam_path": [scored(0.1, 2, method="rse-soft", lam=lam) for lam in lams],
-            "frontier": [
-                scored(0.2 / n, n, budget=budget, latency=3.0**n)
-                for budget in ("max_models", "max_latency")
-                for n in (1, 2)
-            ],
-        }
-    if grafting:
-        tables["bags"] = [
-            scored(rate / count, 3, method=method, rate=rate, count=count)
-            for method in ("grafting-rows", "grafting-features")
-            for rate in (0.5, 0.9)
-            for count in (1, 5)
-        ]
-        tables["terms"] = [
-            {"output": "yes", "term": term, "coefficient": (-1) ** i, "importance": i + 1.0}
-            for i, term in enumerate(terms)
-        ]
-    formula = ("\n".join(["score = 1", *terms]), "grafting") if grafting else (None, None)
-    versions = {"python": "3.11"}
-    findings = Findings(
-        task="binary",
-        target="y",
-        classes=["no", "yes"],
-        rows=100,
-        folds=folds,
-        metric=metric,
-        verdict=VERDICT,
-        tables=tables,
-        formula=formula[0],
-        formula_method=formula[1],
-        notes=[],
-        versions=versions,
-    )
-    return replace(findings, **changes)
-
-
-def drawn(name, findings, width=6.5):
-    sheet = Sheet("title", width)
-    FIGURES[name](sheet, findings)
-    return sheet
+POOL_CHARTS = {"lam_path", "weight_path", "families", "frontier"}
+FORMULA_CHARTS = {"bags_rows", "bags_features", "terms"}
 
 
 def texts(svg):
     return [node.text for node in ElementTree.fromstring(svg).findall(".//{*}text")]
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("figures")
-    write_figures(make_findings(), folder, "$title$", ["png"], dpi=40, width=5, font_size=9)
-    return folder
+def marks(panel):
+    return {mark.label: mark for mark in panel.marks}
 
 
-def test_only_the_chosen_formats_are_published_and_the_report_still_gets_svg(folder):
-    assert {path.name for path in (folder / "figures").iterdir()} == {f"{name}.png" for name in FIGURES}
-    assert {path.name for path in (folder / "embedded").iterdir()} == {f"{name}.svg" for name in FIGURES}
-    assert imread(folder / "figures" / "methods.png").shape[1] == 5 * 40
-
-
-def test_names_stay_text(folder):
-    found = texts((folder / "embedded" / "terms.svg").read_bytes())
+def test_files_have_the_chosen_formats_and_width_and_names_stay_text(tmp_path):
+    charts = {name: make_charts(make_findings())[name] for name in ("terms", "weight_path", "residuals")}
+    folder = tmp_path / "figures"
+    write_figures(charts, folder, "$title$", ["png", "svg"], dpi=40, width=6, font_size=9)
+    assert {path.name for path in folder.iterdir()} == {
+        f"{name}.{kind}" for name in ("terms", "weight_path") for kind in ("png", "svg")
+    }
+    assert imread(folder / "terms.png").shape[1] == 6 * 40
+    found = texts((folder / "terms.svg").read_bytes())
     assert {"$title$", *TERMS[:4]} <= set(found)
-    assert any("…" in text for text in found)
-    assert "_Own" in texts((folder / "embedded" / "weight_path.svg").read_bytes())
+    assert LONG_TERM in " ".join(found)
+    assert "_Own" in texts((folder / "weight_path.svg").read_bytes())
 
 
 @pytest.mark.parametrize(
     ("changes", "absent"),
     [
-        ({"grafting": False}, {"bags_rows", "bags_features", "terms"}),
-        ({"rse": False}, {"lam_path", "weight_path", "families", "frontier"}),
-        ({"lams": [math.inf], "terms": [], "folds": 1}, {"lam_path", "weight_path", "terms"}),
-        ({"verdict": replace(VERDICT, pool_size=1), "task": "regression", "metric": "rmse"}, {"frontier"}),
+        ({"grafting": False}, {"residuals", *FORMULA_CHARTS}),
+        ({"rse": False, "task": "multiclass"}, {"residuals", "thresholds", *POOL_CHARTS}),
+        ({"lams": [math.inf], "terms": [], "folds": 1}, {"residuals", "lam_path", "weight_path", "terms"}),
+        (
+            {"verdict": replace(VERDICT, pool_size=1), "task": "regression"},
+            {"frontier", "confusion", "thresholds"},
+        ),
     ],
 )
-def test_figures_that_do_not_apply_are_skipped(changes, absent):
-    with styled(9):
-        assert {name for name in FIGURES if not drawn(name, make_findings(**changes)).figure.axes} == absent
+def test_charts_that_do_not_apply_are_empty(changes, absent):
+    assert {name for name, chart in make_charts(make_findings(**changes)).items() if not chart} == absent
 
 
 def test_files_are_reproducible(monkeypatch):
@@ -143,40 +67,98 @@ def test_files_are_reproducible(monkeypatch):
     for epoch in ("0", "1000000000"):
         monkeypatch.setenv("SOURCE_DATE_EPOCH", epoch)
         with styled(9):
-            files.append(drawn("terms", make_findings()).files(["png", "svg", "pdf"]))
+            sheet = draw(make_charts(make_findings())["lam_path"], "title", 6.5)
+            files.append([sheet.file(kind) for kind in ("png", "svg", "pdf")])
     assert files[0] == files[1]
 
 
-@pytest.mark.parametrize("name", ["methods", "weight_path", "terms"])
-def test_nothing_leaves_a_narrow_sheet(name):
-    with styled(9):
-        sheet = drawn(name, make_findings(), width=3)
-        sheet.files([])
-        box, (width, height) = sheet.figure.get_tightbbox(), sheet.figure.get_size_inches()
-    assert min(box.x0, box.y0, width - box.x1, height - box.y1) >= 0
+@pytest.mark.parametrize(("task", "inches"), [("binary", 3), ("multiclass", 6.5), ("regression", 3)])
+def test_no_text_leaves_a_sheet_or_covers_another(task, inches):
+    for name, chart in make_charts(make_findings(task=task)).items():
+        with styled(9):
+            figure = draw(chart, "A title " * 9, inches).figure
+            boxes = [text.get_window_extent().padded(-0.5) for text in figure.texts]
+        for place, box in enumerate(boxes):
+            assert figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max), (
+                name,
+                figure.texts[place],
+            )
+            assert not box.count_overlaps(boxes[:place]), (name, figure.texts[place])
 
 
-def test_bags_show_accuracy_against_plain_grafting():
+def test_a_point_is_drawn_level_with_its_ticks():
+    x, y = scales.linear("x", [0, 40]), scales.linear("y", [0, 4])
     with styled(9):
-        lines = drawn("bags_rows", make_findings()).entries
-    np.testing.assert_allclose(lines["50% removed"].get_xydata(), [[1, 50], [5, 90]])
-    np.testing.assert_allclose(lines["plain grafting"].get_ydata(), 87)
+        figure = draw([Plot("", x, y, [Line([30], [1], Look("#123456", "o"))])], "", 6.5).figure
+        boxes = {text.get_text(): text.get_window_extent() for text in figure.texts}
+    (line,) = [artist for artist in figure.artists if artist.get_color() == "#123456"]
+    (point,) = line.get_transform().transform(line.get_xydata())
+    assert point == pytest.approx([boxes["30"].intervalx.mean(), boxes["1"].intervaly.mean()], abs=1.5)
+    assert boxes["4"].y0 > boxes["1"].y0
+
+
+@pytest.mark.parametrize(
+    ("metric", "label"), [("f1", "F1 (higher is better)"), ("log_loss", "log loss (lower")]
+)
+def test_bags_show_the_runs_metric_against_plain_grafting(metric, label):
+    findings = make_findings(metric=metric)
+    for row in findings.tables["bags"] + findings.tables["summary"]:
+        row["error"] = 0.77
+    (panel,) = make_charts(findings)["bags_rows"]
+    assert label in panel.y.label
+    np.testing.assert_allclose(marks(panel)["50% removed"].y, [0.5, 0.1])
+    np.testing.assert_allclose(marks(panel)["plain grafting"].y, 0.16)
+
+
+def test_the_frontiers_axis_is_the_setting():
+    count, time = make_charts(make_findings())["frontier"]
+    assert (count.x.label.split()[0], time.x.label.split()[0]) == ("max_models", "max_latency")
+    assert [time.x.ticks[x] for x in marks(time)["rse-soft under the limit"].x] == ["0.75", "1.5"]
+
+
+def test_a_distant_constant_is_named_instead_of_squeezing_the_other_methods():
+    (panel,) = make_charts(make_findings())["methods"]
+    assert "constant is off the scale, at 0.5" in panel.x.label
+    assert panel.x.high < 0.25
+    assert [(strip.name, strip.note) for strip in panel.strips if strip.shaded] == [("rse-soft", "size 2")]
+
+
+def test_effects_share_a_scale_and_show_empty_cells_and_dates():
+    income, category, signed, born = make_charts(make_findings())["effects"]
+    assert income.y == category.x == born.y
+    assert list(marks(income)[""].y) == [0.2, 0.4, 0.6]
+    assert list(marks(income)["(empty cell)"].y) == [0.8, 0.8]
+    assert [(strip.name, *strip.marks[0].x) for strip in category.strips[1:]] == [
+        ("<i>", 0.4),
+        ("(empty cell)", 0.6),
+    ]
+    assert signed.x.ticks[date(2024, 3, 11).toordinal()] == "2024-03-11"
+    assert born.x.ticks[date(1980, 1, 1).toordinal()] == "1980"
+    assert marks(born)[""].x[1] == date(1999, 1, 1).toordinal()
 
 
 def test_infinite_lam_comes_last():
-    with styled(9):
-        sheet = drawn("lam_path", make_findings(lams=[math.inf, 4.0]))
-        assert [tick.get_text() for tick in sheet.figure.axes[0].get_xticklabels()] == ["4", "∞"]
-        assert any("no graph" in text.get_text() for text in sheet.figure.findobj(Text))
-    assert np.isfinite(sheet.entries["rse-soft"].get_xdata()).all()
+    panel = make_charts(make_findings(lams=[math.inf, 4.0]))["lam_path"][0]
+    assert [panel.x.ticks[x] for x in marks(panel)["rse-soft"].x] == ["4", "∞"]
+    assert "no graph" in panel.x.label
 
 
-def test_shortening_keeps_both_ends_and_counts_wide_letters():
-    assert shorten("short", 10) == "short"
-    assert shorten("始" + "長" * 50 + "終", 7) == "始長長…長長終"
+@settings(derandomize=True, deadline=None)
+@given(st.floats(-1e15, 1e15, allow_subnormal=False), st.floats(0, 1e15, allow_subnormal=False))
+def test_ticks_say_where_they_are(low, span):
+    scale = scales.linear("", [low, low + span, math.nan])
+    assert scale.low < low <= low + span < scale.high
+    for place, text in scale.ticks.items():
+        value = float(text.replace("k", "e3").replace("m", "e6").replace("bn", "e9"))
+        assert abs(value - place) <= 0.01 * (scale.high - scale.low)
+
+
+def test_wrapping_keeps_words_and_both_ends_and_counts_wide_letters():
+    assert lettering.wrap("one two three", 5) == ["one two", "three"]
+    assert lettering.wrap("始" + "長" * 50 + "終", 4, most_lines=2) == ["始長長長", "…長長終"]
 
 
 def test_drawing_needs_no_heavy_library():
-    code = "import sys, secateur.figures.catalogue; print(*sys.modules)"
+    code = "import sys, secateur.figures.catalogue, secateur.figures.files; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert not {"pandas", "sklearn", "scipy", "matplotlib.pyplot"} & set(modules.split())
+    assert not {"pandas", "sklearn", "scipy", "numba", "matplotlib.pyplot"} & set(modules.split())

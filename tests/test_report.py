@@ -1,80 +1,144 @@
 import csv
 import math
 from dataclasses import replace
-from html.parser import HTMLParser
+from pathlib import Path
 
-import numpy as np
 import pytest
-from scipy import stats
-from test_figures import VERDICT, make_findings
+import yaml
+from made_up import SAVED, VERDICT, make_findings, make_result
+from pages import Page
 
-from secateur.figures.catalogue import FIGURES
-from secateur.figures.critical_difference import cliques
+from secateur.config.loading import experiments
+from secateur.config.schema import Config, SelectionSection
+from secateur.figures.catalogue import charts_of
+from secateur.methods.catalogue import METHODS
 from secateur.report import page, wording
-from secateur.report.ranks import rank_methods
-from secateur.report.results import Result
+from secateur.report.formula_text import abridged
+from secateur.scoring.metrics import METRICS
+from secateur.workflow.plan import Planner
+
+ROOT = Path(__file__).parents[1]
 
 
-class Page(HTMLParser):
-    def __init__(self, results, config=None):
-        super().__init__()
-        self.tags, self.text = [], ""
-        self.html = page.render(results, config or {})
-        self.feed(self.html)
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-
-    def handle_data(self, data):
-        self.text += data
-
-    def values(self, attribute):
-        return [attrs[attribute] for _, attrs in self.tags if attribute in attrs]
+def with_verdict(**changes):
+    return make_findings(verdict=replace(VERDICT, **changes))
 
 
-@pytest.fixture
-def result(tmp_path):
-    (tmp_path / "embedded").mkdir()
-    for name in FIGURES:
-        (tmp_path / "embedded" / f"{name}.svg").write_text("<svg/>".ljust(100))
-
-    def make(dataset="data", findings=None, **variant):
-        name = "_".join(map(str, [dataset, *variant.values()]))
-        return Result(name, {"dataset": dataset, **variant}, findings or make_findings(), tmp_path)
-
-    return make
-
-
-def scoring(scores, metric="error"):
-    summary = [{"method": f"m{m}", metric: score} for m, score in enumerate(scores)]
-    return make_findings(metric=metric, tables={"summary": summary})
-
-
-def test_the_page_opens_with_the_answer_and_shows_every_figure(result):
-    shown = Page([result()])
-    answer = shown.text[: shown.text.index("Methods compared")]
-    for words in ("Ship rse-soft: 2 of 40 models", "0.0800 to 0.1200", "8 times faster", "more than noise"):
+def test_the_page_opens_with_the_answer():
+    answer = Page.of(make_result()).before("Words used here")
+    for words in (
+        "Ship rse-soft: 2 of 40 models",
+        "Expected error (lower is better)",
+        "It depends most on income and a column with a long name",
+        "0.0800 to 0.1200",
+        "constant, scores 0.5000",
+        "The best single model is knn(<k>). It is 5 times faster than the shipped model.",
+        "12 µs a row in a batch One row alone takes 55 µs",
+        "8 times faster than the whole pool",
+    ):
         assert words in answer
-    assert len(shown.values("src")) == len(FIGURES)
-    assert shown.text.index("own._Own()") < shown.text.index("knn(<k>)")
+    assert "does not beat" not in answer and "rows of your data" not in answer
 
 
-def test_the_page_is_offline_and_its_links_land(result):
+@pytest.mark.parametrize("task", ["binary", "multiclass", "regression"])
+def test_every_chart_is_on_the_page(task):
+    result = make_result(findings=make_findings(task=task))
+    panels = sum(map(len, charts_of(result.findings, result.drivers).values()))
+    assert Page.of(result).values("class").count("panel") == panels
+
+
+def test_the_answer_says_when_nothing_beats_constant_and_when_training_rows_ship():
+    saved = replace(SAVED, training_rows={"knn(<k>)": 1234})
+    result = make_result(findings=with_verdict(beats_constant=False), saved=saved)
+    answer = Page.of(result).before("Words used here")
+    assert "does not beat giving every row the same answer" in answer
+    assert "contains rows of your data" in answer and "1,234 training rows" in answer
+    overview = Page.of(result, make_result("other")).tables["Result"]
+    assert [("Does not beat" in row[2], "your data" in row[1]) for row in overview] == [(1, 1), (0, 0)]
+
+
+def test_the_table_of_methods_has_constant_and_the_answers_size():
+    rows = {row[0]: row[1:] for row in Page.of(make_result()).tables["Method"]}
+    assert rows["constant"][0] == "0.5000"
+    assert rows["rse-soft"] == ["0.1000", "0.0100", "2", "10"]
+
+
+def test_faster_models_are_listed_once_each_with_what_would_ship():
+    shown = Page.of(make_result())
+    assert shown.tables["Setting"] == [
+        ["max_latency: 0.75", "0.1100", "2", "0.7"],
+        ["--max-latency 0.75 14 times faster"],
+        ["max_models: 1", "0.1500", "1", "2"],
+        ["--max-models 1 5 times faster"],
+        ["The shipped model", "0.1000", "2", "10"],
+        ["rse-soft"],
+    ]
+    assert "max_latency: 0.75 gives a model that is an estimated 14 times" in shown.before("Words used here")
+
+
+def test_a_faster_model_that_is_clearly_worse_is_not_suggested():
+    assert "If time matters" not in Page.of(make_result(findings=with_verdict(interval=(0.095, 0.105)))).text
+
+
+def test_a_row_says_what_else_must_change_for_its_limit_to_hold():
+    result = make_result(**{"selection.max_models": 5})
+    shown = Page.of(result, config={"ship": "greedy", "selection": {"max_models": 3, "max_latency": 12.5}})
+    assert shown.tables["Setting"][1][0].startswith("--max-latency 0.75 --ship rse-soft")
+    assert "first remove max_models: 5 and max_latency: 12.5." in shown.text
+
+
+def test_a_new_method_and_metric_need_only_their_entries(monkeypatch):
+    monkeypatch.setitem(METRICS, "new", replace(METRICS["f1"], name="new", label="novelty"))
+    monkeypatch.setitem(METHODS, "fresh", replace(METHODS["svm"], description="Just in.", marker="*"))
+    findings = make_findings(metric="new")
+    for name in ("summary", "folds"):
+        findings.tables[name].append({**findings.tables[name][-1], "method": "fresh"})
+    shown = Page.of(make_result(findings=findings))
+    assert "Expected novelty (higher is better)" in shown.text and "Just in." in shown.text
+
+
+def test_the_page_is_offline_and_its_links_land():
     config = {"datasets": [{"url": "https://me:secret@example.org/a.csv?token=secret"}]}
-    shown = Page([result("a"), result("b")], config)
-    assert all(source.startswith("data:") for source in shown.values("src"))
-    assert {link.removeprefix("#") for link in shown.values("href")} <= {"data:,", *shown.values("id")}
+    shown = Page.of(make_result("a"), make_result("b"), config=config)
+    assert not shown.values("src")
+    assert {link.removeprefix("#") for link in shown.values("href")} <= set(shown.values("id"))
     assert not any(mark in shown.html for mark in ("<script", "url(", "@import", "secret"))
     assert "https://example.org/a.csv" in shown.text
 
 
-def test_names_stay_text(result):
-    name = '"><blink>日本語 $x$ {{ 1 }}'
+def test_names_stay_text():
+    name = '"><blink>日本語 $x$ {{ 1 }} %s {0}'
     findings = make_findings(target=name, classes=[name, name], notes=[name], terms=[name])
     findings.tables["failures"] = [{"model": name, "reason": name}]
-    shown = Page([result(name, findings, pool=name), result(name, findings, pool="b")], {name: name})
+    results = [make_result(name, findings, pool=pool) for pool in (name, "b")]
+    shown = Page.of(*results, config={name: name})
     assert "blink" not in [tag for tag, _ in shown.tags]
-    assert shown.text.count(name) >= 2 * 6
+    assert shown.text.count(name) >= 2 * 12
+
+
+def test_every_setting_includes_those_not_set():
+    (experiment,), planner = experiments({"datasets": [{"bundled": "phoneme"}]}, ROOT), Planner(ROOT)
+    config = planner.report([experiment], {"phoneme": planner.experiment(experiment)}).settings.config
+    html = Page.of(make_result(), config=config).html
+    shown = yaml.safe_load(html[html.rindex("<pre>") + 5 : html.rindex("</pre>")].replace("&#39;", "'"))
+    assert set(Config.model_fields) - set(shown) == {"results", "downloads", "code_folder"}
+    assert list(shown["selection"]) == list(SelectionSection.model_fields)
+    assert shown["selection"]["max_models"] is None
+
+
+def test_a_long_formula_loses_only_its_least_terms():
+    sums = [[f"score({c}) = 1", *(f"    - {t} * z(x{t})" for t in range(500))] for c in "abc"]
+    definitions = ["where", *(f"    z(x{t}) = (x{t} - 1) / 2" for t in range(500))]
+    lines = abridged("\n".join([*sums[0], *sums[1], *sums[2], *definitions]))
+    assert lines[-501:] == definitions
+    for own in sums:
+        start = lines.index(own[0])
+        assert lines[start : start + 135] == [*own[:134], "    … and 367 more terms, in formula.txt"]
+
+
+def test_only_the_notation_in_use_is_explained():
+    shown = Page.of(make_result(findings=make_findings(terms=["[kind = new]"])))
+    assert "[a = b] is 1 for a row" in shown.text and "z(a)" not in shown.text
 
 
 @pytest.mark.parametrize(
@@ -97,79 +161,54 @@ def test_the_lead_in_words(changes, headline, words):
 
 
 @pytest.mark.parametrize(
-    ("changes", "headline"),
+    ("changes", "sentence"),
     [
-        ({"latency": 160.0}, "2 times slower"),
-        ({"latency": 79.0}, "About as fast"),
-        ({"latency": 0.0}, "Fewer models"),
-        ({"size": 40}, "Nothing saved"),
-        ({"method": "grafting", "pool_size": None, "pool_latency": None}, "No pool"),
+        ({"latency": 160.0}, "It is 2 times slower than the whole pool of 40 models."),
+        ({"latency": 79.0}, "It is about as fast as the whole pool of 40 models."),
+        ({"latency": 0.0}, ""),
+        ({"size": 40}, "It keeps the whole pool."),
+        ({"method": "grafting", "pool_size": None, "pool_latency": None}, ""),
     ],
 )
-def test_the_saving_in_words(changes, headline):
-    assert wording.saving(make_findings(verdict=replace(VERDICT, **changes)))[0] == headline
+def test_the_saving_in_words(changes, sentence):
+    assert wording.against_pool(with_verdict(**changes)) == sentence
 
 
-def test_missing_values_never_show_as_nan(result):
+@pytest.mark.filterwarnings("error")
+def test_missing_values_never_show_as_nan():
     verdict = replace(VERDICT, score=math.nan, interval=(math.nan, math.nan), settings={"lam": math.inf})
-    shown = Page([result(findings=make_findings(folds=1, terms=[], verdict=verdict))])
-    assert not {"nan", "inf", "None"} & set(shown.text.replace(".", " ").split())
+    findings = make_findings(folds=1, terms=[], metric="auc", verdict=verdict)
+    for rows in findings.tables.values():
+        for row in rows:
+            row |= {name: math.nan for name in ("auc", "recall", "precision", "lift") if name in row}
+    shown = Page.of(make_result(findings=findings, saved=replace(SAVED, latency=None)))
+    assert not {"nan", "nan%", "inf"} & set(shown.text.replace(".", " ").split())
+    assert "nan" not in "".join(shown.values("d") + shown.values("style"))
     assert "No term was worth keeping" in shown.text
 
 
-def test_ranks_and_friedman_match_scipy_with_ties():
-    scores = np.random.default_rng(0).integers(4, size=(12, 5)) + np.arange(5) // 2
-    ranking = rank_methods([[scoring(row)] for row in scores])
-    expected = stats.rankdata(scores, axis=1).mean(axis=0)
-    assert [ranking.ranks[f"m{m}"] for m in range(5)] == pytest.approx(expected)
-    assert list(ranking.ranks.values()) == sorted(ranking.ranks.values())
-    assert ranking.p_value == pytest.approx(stats.friedmanchisquare(*scores.T).pvalue)
-
-
-@pytest.mark.parametrize("methods", [2, 4, 10])
-def test_the_critical_difference_matches_a_simulated_range(methods):
-    normals = np.random.default_rng(0).normal(size=(200_000, methods))
-    # A mean rank over 14 data sets has this standard error, as far as differences are concerned.
-    error = math.sqrt(methods * (methods + 1) / 12 / 14)
-    difference = rank_methods([[scoring(range(methods))]] * 14).difference
-    assert difference == pytest.approx(np.quantile(np.ptp(normals, axis=1), 0.95) * error, rel=0.01)
-
-
-def test_variants_are_averaged_first_and_only_shared_methods_are_ranked():
-    seeds = [scoring([0.1, 0.2, 0.0]), scoring([0.1, 0.2, 0.0]), scoring([0.9, 0.2, math.nan])]
-    ranking = rank_methods([seeds, [scoring([0.6, 0.9, 1.0], "auc")]])
-    assert (ranking.ranks, ranking.left_out, ranking.datasets) == ({"m1": 1, "m0": 2}, ["m2"], 2)
-    assert rank_methods([seeds]) is None
-
-
-def test_identical_scores_are_no_evidence():
-    assert rank_methods([[scoring([0.3, 0.1 + 0.2])]] * 8).p_value == 1
-
-
-def test_bars_join_only_the_longest_runs():
-    assert cliques([1.0, 1.5, 1.9, 2.6, 5.0], 1.0) == [(0, 2), (2, 3)]
-
-
-def test_seeds_do_not_count_as_data_sets(result):
-    shown = Page([result(dataset, seed=seed) for dataset in "ab" for seed in range(4)])
-    assert "With 2 data sets there are too few" in shown.text
+def test_seeds_do_not_count_as_data_sets():
+    shown = Page.of(*(make_result(dataset, seed=seed) for dataset in "ab" for seed in range(4)))
+    assert "read these as a description only" in shown.text
     assert "Scores by variant" in shown.text
 
 
-def test_many_results_keep_the_main_figures_only(result, monkeypatch):
-    monkeypatch.setattr(page, "FIGURE_BYTES", 2 * 48 * 100)
-    shown = Page([result(f"set{dataset}", seed=seed) for dataset in range(16) for seed in range(3)])
-    assert len(shown.values("src")) == 2 * 48 + 1
-    assert shown.values("alt").count("Each method's test score and size.") == 48
-    assert "Over 16 data sets the methods differ by more than chance" in shown.text
-    assert "only in each result's figures folder: terms" in shown.text
+def test_many_results_keep_the_main_charts_only(monkeypatch):
+    monkeypatch.setattr(page, "MOST_PANELS", 21)
+    shown = Page.of(*(make_result(f"set{dataset}") for dataset in range(7)))
+    assert shown.values("class").count("panel") == 21 + 1
+    assert shown.text.count("Each method's test score.") == 7
+    assert "Over 7 data sets the methods differ by more than chance" in shown.text
+    assert "only in each result's figures folder: thresholds" in shown.text
 
 
-def test_the_overview_has_the_columns_of_every_task(result, tmp_path):
+def test_the_overview_has_the_columns_of_every_task(tmp_path):
     regression = make_findings(grafting=False, metric="rmse", task="regression")
-    page.write_report([result("a", rates=[0.5]), result("b", regression, rates=[0.9])], {}, tmp_path)
+    page.write_report(
+        [make_result("a", rates=[0.5]), make_result("b", regression, rates=[0.9])], {}, tmp_path
+    )
     with (tmp_path / "overview.csv").open(encoding="utf-8") as stream:
         rows = list(csv.DictReader(stream))
     assert list(rows[0])[:5] == ["name", "dataset", "rates", "method", "error"]
-    assert [row["dataset"] for row in rows] == ["a"] * 5 + ["b"] * 3
-    assert (rows[5]["rates"], rows[5]["error"], rows[5]["rmse"]) == ("[0.9]", "", "0.1")
+    assert [row["dataset"] for row in rows] == ["a"] * 6 + ["b"] * 4
+    assert (rows[7]["rates"], rows[7]["error"], rows[7]["rmse"]) == ("[0.9]", "", "0.1")

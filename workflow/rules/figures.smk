@@ -18,7 +18,6 @@ use rule job as report with:
         tables=output_of("evaluate"),
         models=output_of("ship"),
         drivers=output_of("explain"),
-        figures=output_of("figures"),
     output:
         report(
             directory(dag.folder("report")),

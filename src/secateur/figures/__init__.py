@@ -1,1 +1,1 @@
-"""Figures of one data set's findings, and of ranks over several."""
+"""Charts of a run's findings as plain data, and their drawing as image files. The report shows them too."""

@@ -1,52 +1,37 @@
-"""Figures of the formulas."""
-
-import numpy as np
-from matplotlib import colormaps
-from matplotlib.ticker import MaxNLocator
+"""Charts of the formulas."""
 
 from secateur.evaluation.findings import Findings
-from secateur.figures.series import column, grouped
-from secateur.figures.sheet import Sheet
-from secateur.figures.style import BLUE, MARKERS, VERMILION, method_look, metric_label
+from secateur.figures import scales
+from secateur.figures.chart import Chart, Line, Mark, Plot, Strip
+from secateur.figures.series import bar, column, grouped, level, strip_plot
+from secateur.figures.style import BLUE, GREY, VERMILION, metric_label, series_look
 
 TOP_TERMS = 15
 
 
-def bags(sheet: Sheet, findings: Findings, method: str) -> None:
-    """Oi and Ninomiya's figures 2 and 3."""
-    rates = grouped([row for row in findings.tables.get("bags", []) if row["method"] == method], "rate")
-    if not rates:
-        return
-    if findings.task == "regression":
-        name, offset, factor, label = findings.metric, 0, 1, metric_label(findings.metric)
-    else:
-        name, offset, factor, label = "error", 100, -100, "Test accuracy (%)"
-    (axes,) = sheet.panels()
-    for index, (rate, rows) in enumerate(sorted(rates.items())):
-        (line,) = axes.plot(
-            column(rows, "count"),
-            offset + factor * column(rows, name),
-            color=colormaps["viridis"](0.85 * index / max(len(rates) - 1, 1)),
-            marker=MARKERS[index % len(MARKERS)],
+def bags(findings: Findings, method: str) -> Chart:
+    """Oi and Ninomiya's figures 2 and 3, in the run's metric."""
+    rows = grouped(findings.tables.get("bags", []), "method").get(method)
+    if not rows:
+        return []
+    x = scales.linear("Bags averaged", column(rows, "count"), whole=True)
+    marks: list[Mark] = [
+        Line(
+            column(own, "count"), column(own, findings.metric), series_look(index), f"{100 * rate:g}% removed"
         )
-        sheet.key(f"{100 * rate:g}% removed", line)
+        for index, (rate, own) in enumerate(sorted(grouped(rows, "rate").items()))
+    ]
     (plain,) = grouped(findings.tables["summary"], "method")["grafting"]
-    colour = method_look("grafting")["color"]
-    sheet.key("plain grafting", axes.axhline(offset + factor * plain[name], color=colour, linestyle="--"))
-    axes.set(title=method, xlabel="Bags averaged", ylabel=label)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    marks.append(level(x, plain[findings.metric], GREY, "plain grafting"))
+    return [Plot(method, x, scales.upward(metric_label(findings.metric), marks), marks)]
 
 
-def terms(sheet: Sheet, findings: Findings) -> None:
+def terms(findings: Findings) -> Chart:
     if not (rows := findings.tables.get("terms")):
-        return
-    top = sorted(rows, key=lambda row: -row["importance"])[:TOP_TERMS]
-    (axes,) = sheet.rows(
-        [f"{r['output']}: {r['term']}" if findings.task == "multiclass" else r["term"] for r in top]
-    )
-    importance, positive = column(top, "importance"), column(top, "coefficient") > 0
-    for label, chosen, colour in (("positive", positive, BLUE), ("negative", ~positive, VERMILION)):
-        if chosen.any():
-            bars = axes.barh(np.flatnonzero(chosen), importance[chosen], 0.65, color=colour)
-            sheet.key(f"{label} coefficient", bars)
-    axes.set_xlabel(f"Importance\n(top {len(top)} of {len(rows):,} terms)")
+        return []
+    strips = []
+    for row in sorted(rows, key=lambda row: -row["importance"])[:TOP_TERMS]:
+        name = f"{row['output']}: {row['term']}" if findings.task == "multiclass" else row["term"]
+        colour, sign = (BLUE, "positive") if row["coefficient"] > 0 else (VERMILION, "negative")
+        strips.append(Strip(name, [bar(row["importance"], colour, f"{sign} coefficient")]))
+    return [strip_plot("", f"Importance (top {len(strips)} of {len(rows):,} terms)", strips)]

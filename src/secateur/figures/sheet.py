@@ -1,51 +1,37 @@
-"""A figure of a set width and type size: its panels, title and legend, and its files."""
+"""A Matplotlib figure to draw on in ems from its top left corner, and its files.
+
+Charts bring their own scales and ticks, so Matplotlib's axes and layout engine would only add to the time.
+"""
 
 import io
-import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate
 from typing import Any
 
 import matplotlib as mpl
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from matplotlib.transforms import Affine2D
+
+from secateur.figures.chart import Look, Numbers
 
 CJK_FONTS = ("Noto Sans CJK JP", "Noto Sans JP", "Source Han Sans", "Hiragino Sans", "Yu Gothic", "Meiryo",
              "IPAexGothic", "IPAGothic", "Microsoft YaHei", "PingFang SC", "Malgun Gothic",
              "WenQuanYi Zen Hei", "Droid Sans Fallback", "Arial Unicode MS")  # fmt: skip
-STYLE = {
-    "text.parse_math": False,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "secateur",
-    "pdf.fonttype": 42,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "axes.titlesize": "medium",
-    "axes.formatter.useoffset": False,
-    "axes.formatter.limits": (-5, 7),
-    "grid.color": "#E8E8E8",
-    "lines.linewidth": 1.3,
-    "legend.frameon": False,
-    "legend.columnspacing": 1.2,
-    "legend.handletextpad": 0.5,
-    "figure.titlesize": "medium",
-}
+STYLE = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "secateur", "pdf.fonttype": 42}
 # No dates, so that the same findings give the same bytes. Harder PNG compression costs more than it saves.
 SAVING: dict[str, dict[str, Any]] = {
     "png": {"pil_kwargs": {"compress_level": 3}},
     "svg": {"metadata": dict.fromkeys(("Date", "Creator", "Format", "Type"))},
     "pdf": {"metadata": {"CreationDate": None}},
 }
-# Lengths are in ems of the figure's type, so that a layout holds at any width and font size.
-LETTER = 0.62
-PANEL_WIDTH = 20
-PANEL_HEIGHT = 21
+LINE_HEIGHT = 1.25
+# From the top of a line of text to its baseline.
+ASCENT = 0.95
 
 
 @contextmanager
@@ -61,96 +47,42 @@ def styled(font_size: float) -> Iterator[None]:
         yield
 
 
-def shorten(text: object, ems: float) -> str:
-    """One line about this wide at most. The middle goes, since long names tend to differ at their ends."""
-    # Control characters are illegal in SVG.
-    line = "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Cn") else c for c in str(text))
-    widths = _widths(line)
-    if sum(widths) <= ems:
-        return line
-    head, tail = (sum(w <= (ems - 1) / 2 for w in accumulate(each)) for each in (widths, widths[::-1]))
-    return f"{line[:head]}…{line[len(line) - tail :]}"
-
-
-def _widths(text: str) -> list[float]:
-    return [
-        1 if unicodedata.east_asian_width(c) in "WF" or c in "MWmw@%" else 0.75 if c.isupper() else LETTER
-        for c in text
-    ]
-
-
 class Sheet:
-    def __init__(self, title: str, width: float, dpi: int = 72) -> None:
-        self.em = mpl.rcParams["font.size"] / 72
-        self.ems = width / self.em
-        self.title, self.height = title, 0.0
-        self.figure = Figure((width, 1), dpi)
-        self.entries: dict[str, Any] = {}
-        FigureCanvasAgg(self.figure)
+    def __init__(self, inches: float, dpi: int) -> None:
+        self.inches_per_em = mpl.rcParams["font.size"] / 72
+        self.width = inches / self.inches_per_em
+        self.figure = Figure((inches, 1), dpi)
+        self._to_inches = Affine2D()
+        self._transform = self._to_inches + self.figure.dpi_scale_trans
 
-    def panels(self, count: int = 1) -> list[Axes]:
-        """Side by side if they fit, else one above the other."""
-        rows, columns = (1, count) if self.ems >= count * PANEL_WIDTH else (count, 1)
-        self._grow(rows * PANEL_HEIGHT)
-        panels = list(self.figure.subplots(rows, columns, squeeze=False).flat)
-        for axes in panels:
-            axes.grid(axis="y")
-            axes.locator_params(nbins=5)
-        return panels
+    def write(
+        self, x: float, top: float, lines: Sequence[str], align: str = "left", bold: bool = False
+    ) -> float:
+        """Returns the foot of the text."""
+        weight = "bold" if bold else "normal"
+        for number, line in enumerate(lines):
+            baseline = top + number * LINE_HEIGHT + ASCENT
+            self.figure.text(x, baseline, line, ha=align, weight=weight, transform=self._transform)
+        return top + len(lines) * LINE_HEIGHT
 
-    def rows(self, labels: Sequence[str], widths: Sequence[float] = (1,), pitch: float = 1.6) -> list[Axes]:
-        """Panels that share a row per label, with row i at y = i from the top."""
-        stacked = len(widths) > 1 and self.ems < len(widths) * PANEL_WIDTH
-        self._grow((len(labels) * pitch + 4) * (len(widths) if stacked else 1))
-        shape: dict[str, Any] = (
-            {"nrows": len(widths)} if stacked else {"ncols": len(widths), "width_ratios": widths}
-        )
-        panels = list(self.figure.subplots(squeeze=False, **shape).flat)
-        # On a narrow sheet labels get a larger share, so that the names of methods stay whole.
-        room = max(0.42 * self.ems, min(12.5, 0.55 * self.ems))
-        for axes in panels:
-            shown = [shorten(label, room) for label in labels] if stacked or axes is panels[0] else []
-            axes.set_yticks(range(len(shown)), shown)
-            axes.set_ylim(len(labels) - 0.4, -0.6)
-            axes.tick_params(axis="y", length=0)
-            axes.grid(axis="x")
-            axes.locator_params(axis="x", nbins=5 if self.ems >= 2 * PANEL_WIDTH else 2)
-        return panels
+    def line(self, x: Numbers, y: Numbers, look: Look, points: float = 1.3) -> None:
+        style: dict[str, Any] = {"color": look.colour, "marker": look.marker, "linestyle": look.line}
+        self.figure.add_artist(Line2D(x, y, linewidth=points, transform=self._transform, zorder=2, **style))
 
-    def key(self, label: str, artist: Any) -> None:
-        """Add an entry to the one legend under the panels."""
-        self.entries.setdefault(label, artist)
+    def fill(self, x: Numbers, y: Numbers, colour: str, opacity: float = 1.0) -> None:
+        style: dict[str, Any] = {"facecolor": colour, "alpha": opacity, "linewidth": 0}
+        self.figure.add_artist(Polygon(np.column_stack([x, y]), transform=self._transform, zorder=2, **style))
 
-    def files(self, formats: Sequence[str]) -> dict[str, bytes]:
-        if self.title:
-            self._grow(2)
-            self.figure.suptitle(shorten(self.title, 0.85 * self.ems), x=0.01, ha="left", weight="bold")
-        if self.entries:
-            self._legend()
-        # An engine attached to the figure would lay it out again for each format.
-        ConstrainedLayoutEngine(w_pad=0.5 * self.em, h_pad=0.4 * self.em).execute(self.figure)
-        files = {}
-        for kind in formats:
-            stream = io.BytesIO()
-            self.figure.savefig(stream, format=kind, **SAVING[kind])
-            files[kind] = stream.getvalue()
-        return files
+    def box(self, left: float, top: float, right: float, foot: float, colour: str) -> None:
+        self.fill([left, right, right, left], [top, top, foot, foot], colour)
 
-    def _legend(self) -> None:
-        labels = [shorten(label, self.ems - 6) for label in self.entries]
-        fitting = max(1, int((self.ems - 1) / (max(sum(_widths(label)) for label in labels) + 3.2)))
-        lines = -(-len(labels) // fitting)
-        self._grow(1.5 * lines + 1)
-        # Labels are set afterwards because Matplotlib may drop those with a leading underscore.
-        legend = self.figure.legend(
-            list(self.entries.values()),
-            ["-"] * len(labels),
-            loc="outside lower center",
-            ncols=-(-len(labels) // lines),
-        )
-        for text, label in zip(legend.get_texts(), labels, strict=True):
-            text.set_text(label)
+    def cut(self, foot: float) -> None:
+        """Set the height, once all is drawn."""
+        inches = foot * self.inches_per_em
+        self.figure.set_figheight(inches)
+        self._to_inches.clear().scale(self.inches_per_em, -self.inches_per_em).translate(0, inches)
 
-    def _grow(self, ems: float) -> None:
-        self.height += ems
-        self.figure.set_figheight(self.height * self.em)
+    def file(self, kind: str) -> bytes:
+        stream = io.BytesIO()
+        self.figure.savefig(stream, format=kind, **SAVING[kind])
+        return stream.getvalue()

@@ -1,6 +1,5 @@
-"""The report's page, with its styles and figures inside it."""
+"""The report's page, with its styles and charts inside it."""
 
-import base64
 import math
 import re
 from collections import Counter
@@ -11,15 +10,17 @@ from typing import Any
 import jinja2
 import yaml
 
-from secateur.figures import style
-from secateur.report import ranks, wording
+from secateur.figures import chart, style
+from secateur.figures.catalogue import charts_of
+from secateur.figures.methods import critical_difference, method_costs
+from secateur.methods.catalogue import METHODS
+from secateur.report import alternatives, formula_text, marks, numbers, ranks, wording
 from secateur.report.results import Result, by_dataset, overview
 from secateur.scoring.metrics import METRICS
 from secateur.tables.writing import write_csv
 
-# When the figures outgrow this, whole kinds are left out, and these are the last to go.
-FIGURE_BYTES = 3_000_000
-KEPT_LONGEST = ("methods", "frontier", "terms", "calibration", "lam_path")
+# A page with more panels is slow to open. Past this, whole kinds of chart are left out, the last first.
+MOST_PANELS = 400
 # The report gets passed around, and a download's address may hold a password or a token.
 URL_SECRETS = re.compile(r"(?<=://)[^/@\s]*@|\?.*")
 
@@ -32,7 +33,23 @@ def write_report(results: list[Result], config: dict[str, Any], folder: Path) ->
 def render(results: list[Result], config: dict[str, Any]) -> str:
     datasets = by_dataset(results)
     ranking = ranks.rank_methods([[result.findings for result in each] for each in datasets.values()])
-    figures, omitted = _figures(results)
+    charts, omitted = _charts(results)
+    template = _environment().get_template("report.html")
+    return template.render(
+        datasets=datasets,
+        results=[result for each in datasets.values() for result in each],
+        methods=list(dict.fromkeys(method for result in results for method in result.scores)),
+        ranking=ranking,
+        all_charts=charts,
+        omitted=omitted,
+        config=config,
+        settings=yaml.safe_dump(
+            _public(config), allow_unicode=True, sort_keys=False, default_flow_style=None
+        ),
+    )
+
+
+def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -41,59 +58,40 @@ def render(results: list[Result], config: dict[str, Any]) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
-        "number": wording.number,
-        "rough": wording.rough,
-        "counted": wording.counted,
+        "number": numbers.number,
+        "rough": numbers.rough,
+        "percent": numbers.percent,
+        "counted": numbers.counted,
         "metric_name": style.metric_name,
         "direction": style.direction,
+        "abridged": formula_text.abridged,
+        "legend": chart.legend,
         "best": _best,
         "tally": lambda values: Counter(values).most_common(),
     }
     environment.tests["finite"] = math.isfinite
-    environment.globals |= {"wording": wording, "ranks": ranks, "METRICS": list(METRICS)}
-    return environment.get_template("report.html").render(
-        datasets=datasets,
-        results=[result for each in datasets.values() for result in each],
-        methods=list(dict.fromkeys(method for result in results for method in result.scores)),
-        ranking=ranking,
-        diagram=ranking and _diagram(ranking),
-        figures=figures,
-        omitted=omitted,
-        config=yaml.safe_dump(_public(config), allow_unicode=True, sort_keys=False, default_flow_style=None),
-    )
-
-
-def _figures(results: list[Result]) -> tuple[dict[str, dict[str, str]], list[str]]:
-    """Each result's images by kind, and the kinds that there was no room for."""
-    files = {r.name: {path.stem: path for path in (r.figures / "embedded").glob("*.svg")} for r in results}
-    present = {kind for each in files.values() for kind in each}
-    kinds = [*(kind for kind in KEPT_LONGEST if kind in present), *sorted(present - set(KEPT_LONGEST))]
-    total, omitted = 0, []
-    for kind in kinds:
-        total += sum(each[kind].stat().st_size for each in files.values() if kind in each)
-        if total > FIGURE_BYTES:
-            omitted.append(kind)
-    images = {
-        name: {kind: _image(path.read_bytes()) for kind, path in each.items() if kind not in omitted}
-        for name, each in files.items()
+    environment.globals |= {
+        "METHODS": METHODS,
+        "METRICS": METRICS,
+        "alternatives": alternatives,
+        "critical_difference": critical_difference,
+        "marks": marks,
+        "method_costs": method_costs,
+        "ranks": ranks,
+        "wording": wording,
     }
-    return images, omitted
+    return environment
 
 
-def _diagram(ranking: ranks.Ranking) -> str:
-    # Imported here so that a report on one data set does without Matplotlib.
-    from secateur.figures.critical_difference import critical_difference
-    from secateur.figures.sheet import Sheet, styled
-
-    with styled(font_size=9):
-        sheet = Sheet("", width=6.5)
-        critical_difference(sheet, ranking.ranks, ranking.difference)
-        return _image(sheet.files(["svg"])["svg"])
-
-
-def _image(svg: bytes) -> str:
-    """As an image rather than inline, so that the ids and styles of different figures cannot clash."""
-    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode("ascii")
+def _charts(results: list[Result]) -> tuple[dict[str, dict[str, chart.Chart]], list[str]]:
+    """Each result's charts by kind, and the kinds that there was no room for."""
+    charts = {result.name: charts_of(result.findings, result.drivers) for result in results}
+    panels, omitted = 0, []
+    for kind in next(iter(charts.values())):
+        panels += sum(len(own[kind]) for own in charts.values())
+        if panels > MOST_PANELS and any(own[kind] for own in charts.values()):
+            omitted.append(kind)
+    return {name: own | {kind: [] for kind in omitted} for name, own in charts.items()}, omitted
 
 
 def _best(scores: Iterable[float], metric: str) -> float:

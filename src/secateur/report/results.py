@@ -6,16 +6,34 @@ from pathlib import Path
 from typing import Any
 
 from secateur.evaluation.findings import Findings, Rows
+from secateur.explain.drivers import Drivers
+from secateur.files import MANIFEST
+from secateur.shipping.latency import Latency
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """Its measured time, and the training rows that each member holds, for those that hold any."""
+
+    latency: Latency | None
+    training_rows: dict[str, int]
+
+    @classmethod
+    def read(cls, folder: Path) -> "SavedModel":
+        """From the manifest alone, since opening the model could need the user's own classes."""
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        return cls(manifest["latency"] and Latency(**manifest["latency"]), manifest["training_rows"])
 
 
 @dataclass(frozen=True)
 class Result:
-    """`variant` is `dataset` and the values of any varied settings. `figures` is the figures job's folder."""
+    """`variant` is `dataset` and the values of any varied settings."""
 
     name: str
     variant: dict[str, Any]
     findings: Findings
-    figures: Path
+    saved: SavedModel
+    drivers: Drivers
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -28,6 +46,18 @@ class Result:
     @property
     def scores(self) -> dict[str, float]:
         return {row["method"]: row[self.findings.metric] for row in self.findings.tables["summary"]}
+
+    def members(self, method: str) -> Rows:
+        """Of a method's fit on all rows, heaviest first."""
+        rows = self.findings.tables.get("weights", [])
+        own = [row for row in rows if row["fold"] == "final" and row["method"] == method]
+        return sorted(own, key=lambda row: -row["weight"])
+
+    def setting(self, config: dict[str, Any], dotted: str) -> Any:
+        """This result's value of a setting. `vary` may set it, or its whole section."""
+        section, _, key = dotted.rpartition(".")
+        values = self.variant.get(section, config.get(section, {})) if section else config
+        return self.variant.get(dotted, values.get(key))
 
 
 def by_dataset(results: list[Result]) -> dict[str, list[Result]]:

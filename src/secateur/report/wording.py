@@ -1,33 +1,15 @@
-"""Findings in plain words."""
+"""The verdict in plain words. A comparison is a headline and the sentences behind it."""
 
 import math
 
 from secateur.evaluation.findings import Findings
 from secateur.figures.style import metric_name
 from secateur.methods.catalogue import METHODS
+from secateur.report.numbers import counted, number, rough
 from secateur.scoring.metrics import METRICS
 
-
-def number(value: float | None, like: float | None = None) -> str:
-    """With as many decimals as suit `like`, so that the numbers of a column or an interval line up."""
-    if value is None or not math.isfinite(value):
-        return "n/a"
-    scale = abs(like if like and math.isfinite(like) else value)
-    if scale and not 1e-6 < scale < 1e12:
-        return f"{value:.3e}"
-    digits = math.floor(math.log10(scale)) if scale else -1
-    return f"{value:z,.{4 if -3 < digits < 0 else max(0, 3 - digits)}f}"
-
-
-def rough(value: float | None) -> str:
-    """Two or three digits, for timings and ratios."""
-    if value is None or not math.isfinite(value):
-        return "n/a"
-    return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+# Times that differ by less than this factor are within the noise of measuring them.
+SAME_SPEED = 1.15
 
 
 def size(findings: Findings) -> str:
@@ -44,30 +26,36 @@ def interval(findings: Findings) -> str:
     return " to ".join(number(bound, findings.verdict.score) for bound in bounds)
 
 
-def saving(findings: Findings) -> tuple[str, str]:
-    """Against the whole pool: a headline and a sentence."""
+def pace(time: float, other: float) -> str:
+    """Such as "3 times faster". Empty unless both were timed."""
+    if not (time > 0 and other > 0):
+        return ""
+    factor = max(time / other, other / time)
+    if factor < SAME_SPEED:
+        return "about as fast"
+    return f"{rough(factor)} times {'faster' if time < other else 'slower'}"
+
+
+def against_pool(findings: Findings) -> str:
     verdict = findings.verdict
-    time = f"{rough(verdict.latency)}\xa0µs a row"
     if verdict.pool_size is None or verdict.pool_latency is None:
-        return "No pool", f"No pool was trained. The formula predicts in {time}."
-    if METHODS[verdict.method].is_formula:
-        kept = f"One formula replaces the pool's {counted(verdict.pool_size, 'model')}"
-    elif verdict.size == verdict.pool_size:
-        return (
-            "Nothing saved",
-            f"It keeps the whole pool of {counted(verdict.size, 'model')}, and predicts in {time}.",
-        )
-    else:
-        kept = f"It keeps {size(findings)}"
-    sentence = (
-        f"{kept}, and predicts in {time} against {rough(verdict.pool_latency)}\xa0µs for the whole pool."
-    )
-    if not (verdict.latency > 0 and verdict.pool_latency > 0):
-        return "Fewer models", f"{kept}. Prediction time was not measured."
-    ratio = verdict.pool_latency / verdict.latency
-    if abs(ratio - 1) < 0.1:
-        return "About as fast", sentence
-    return f"{rough(max(ratio, 1 / ratio))} times {'faster' if ratio > 1 else 'slower'}", sentence
+        return ""
+    if verdict.size == verdict.pool_size and not METHODS[verdict.method].is_formula:
+        return "It keeps the whole pool."
+    comparison = _than(pace(verdict.latency, verdict.pool_latency))
+    return comparison and f"It is {comparison} the whole pool of {counted(verdict.pool_size, 'model')}."
+
+
+def best_single_pace(findings: Findings) -> str:
+    verdict = findings.verdict
+    if verdict.best_single is None or verdict.method == "best-single":
+        return ""
+    comparison = _than(pace(verdict.best_single.latency, verdict.latency))
+    return comparison and f"It is {comparison} the shipped model."
+
+
+def _than(comparison: str) -> str:
+    return comparison and f"{comparison} {'than' if comparison.endswith('er') else 'as'}"
 
 
 def lead(findings: Findings) -> tuple[str, str]:

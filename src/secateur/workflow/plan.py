@@ -91,11 +91,9 @@ class Planner:
         settings = ReportSettings(
             names=list(products),
             variants=[{"dataset": e.name.removesuffix(e.suffix), **e.variant} for e in experiments],
-            config=experiments[0].config.model_dump(mode="json", exclude=places, exclude_none=True),
+            config=experiments[0].config.model_dump(mode="json", exclude=places),
         )
-        inputs = {
-            part: [jobs[part] for jobs in products.values()] for part in ("tables", "drivers", "figures")
-        }
+        inputs = {part: [jobs[part] for jobs in products.values()] for part in ("tables", "model", "drivers")}
         return self.job("report", "write the report", settings, inputs)
 
     def download(self, experiment: Experiment, source: Source) -> Job:
