@@ -14,15 +14,28 @@ from secateur.model.features import Features
 from secateur.model.fit import Fit
 from secateur.model.shape import Separate, Shape
 
-# The inputs that a shape reads.
+# The inputs that a shape reads, as an index.
 SHAPES: dict[str, Callable[[Any], Any]] = {
     "shape.Constant": lambda shape: [],
     "products.Products": lambda shape: shape.used,
     "trees.Trees": lambda shape: shape.feature,
-    "layers.Layers": lambda shape: np.flatnonzero(shape.weights[0].any(axis=1)),
+    "symmetric.SymmetricTrees": lambda shape: shape.feature,
+    "layers.Layers": lambda shape: shape.weights[0].any(axis=1),
+    "nesting.Fed": lambda shape: _behind(shape.features, _read_by(shape.shape, shape.features.width)),
 }
 # Blocks whose output j comes from the input `columns[j]` alone.
-ONE_TO_ONE = {"columns.Copies", "columns.Numbers", "columns.Gaps", "columns.Levels", "ranks.Ranks"}
+ONE_TO_ONE = [
+    *("columns.Copies", "columns.Numbers", "columns.Gaps", "columns.Levels"),
+    *("ranks.Ranks", "steps.Steps", "level_values.LevelValues"),
+]
+# The inputs behind a block's wanted outputs, as an index.
+BLOCKS: dict[str, Callable[[Any, np.ndarray], Any]] = {
+    **dict.fromkeys(ONE_TO_ONE, lambda block, wanted: block.columns[wanted]),
+    "arithmetic.Arithmetic": lambda block, wanted: np.append(block.left[wanted], block.right[wanted]),
+    "embeddings.Embeddings": lambda block, wanted: block.columns,
+    "lookups.Lookups": lambda block, wanted: block.columns,
+    "words.WordScores": lambda block, wanted: slice(block.start, block.stop),
+}
 
 
 def read_columns(predictor: Ensemble, width: int) -> np.ndarray:
@@ -50,8 +63,6 @@ def _behind(features: Features, wanted: np.ndarray) -> np.ndarray:
     for block in features.blocks:
         own = wanted[start : start + block.width]
         start += block.width
-        if block.kind in ONE_TO_ONE:
-            read[block.contents["columns"][own]] = True
-        elif own.any():
-            read[:] = True
+        if own.any():
+            read[BLOCKS[block.kind](block, own) if block.kind in BLOCKS else slice(None)] = True
     return _behind(features.source, read) if features.source else read
