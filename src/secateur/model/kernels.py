@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from math import factorial, log
 from typing import Any, Self
 
 import numpy as np
 
+from secateur.jit import kernel as compiled
 from secateur.model.part import Floats2, Floats3, Ints1, prepared
 from secateur.model.points import DIFFERENCES, PRODUCTS, SQUARES, Points
 from secateur.model.shape import Shape
@@ -22,8 +24,9 @@ TERMS = {
 }
 # So many kernel values stay in the processor's cache.
 BLOCK_CELLS = 60_000
-# exp is slow where its result is nearly too small for a float, and there it adds nothing.
+# Arithmetic is slow on numbers that are nearly too small for a float, and those add nothing.
 SMALLEST_EXPONENT = -200.0
+LOG_2, SERIES = log(2), tuple(1 / factorial(power) for power in range(11, -1, -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +66,7 @@ class KernelExpansion(Shape):
 
     def check(self, inputs: int) -> None:
         self.points.check(inputs)
-        self.require(self.kernel in TERMS, "a known kernel")
+        self.require(self.kernel in TERMS and self.gamma >= 0, "a known kernel, and no negative gamma")
         width = self.outputs
         if self.class_starts is not None:
             width = len(self.class_starts) - 1
@@ -125,10 +128,20 @@ def kernel_values(sums: np.ndarray, kernel: str, gamma: float, degree: float, co
         sums *= gamma
         sums += coef0
         return np.tanh(sums, out=sums) if kernel == "sigmoid" else np.power(sums, degree, out=sums)
-    if kernel == "matern":
-        np.sqrt(sums, out=sums)
-    sums *= -gamma
-    np.maximum(sums, SMALLEST_EXPONENT, out=sums)
-    if kernel == "matern":
-        return (1 - sums) * np.exp(sums)
-    return np.exp(sums, out=sums)
+    _decay(sums.reshape(-1), float(gamma), kernel == "matern")
+    return sums
+
+
+@compiled
+def _decay(sums: np.ndarray, gamma: float, matern: bool) -> None:
+    """exp(x) = 2^n exp(r), with r = x - n log(2) small enough for its series. This form vectorises."""
+    for at in range(len(sums)):
+        x = -gamma * (np.sqrt(sums[at]) if matern else sums[at])
+        x = SMALLEST_EXPONENT if x < SMALLEST_EXPONENT else x
+        n = np.rint(x * (1 / LOG_2))
+        r = x - n * LOG_2
+        series = 0.0
+        for coefficient in SERIES:
+            series = series * r + coefficient
+        value = series * np.int64(np.int64(np.int32(n) + 1023) << 52).view(np.float64)
+        sums[at] = (1 - x) * value if matern else value

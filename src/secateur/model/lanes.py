@@ -43,6 +43,11 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) ->
     return builder.shuffle_vector(first, first, ir.VectorType(index, lanes.count)(None))
 
 
+def _call(builder: Any, name: str, value: Any) -> Any:
+    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(value.type, [value.type]), name)
+    return builder.call(function, [value])
+
+
 @intrinsic(prefer_literal=True)
 def load(typing: Any, array: Any, start: Any, count: Any) -> Any:
     """`count` elements of a contiguous array, from the flat index `start`. The count must be a constant."""
@@ -109,14 +114,26 @@ def lowest_bit(typing: Any, number: Any) -> Any:
 
 
 @intrinsic
+def bits_outside(typing: Any, low: Any, high: Any, word: Any) -> Any:
+    """Reading float64 as bits: how many `word` lacks that `low` has, or has that `high` lacks."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), low.count)
+        spread = _spread(context, builder, values[2], word, low)
+        lows, highs, own = (builder.bitcast(each, words) for each in (values[0], values[1], spread))
+        outside = builder.or_(builder.and_(lows, builder.not_(own)), builder.and_(own, builder.not_(highs)))
+        counts = _call(builder, f"llvm.ctpop.v{low.count}i64", outside)
+        return builder.sitofp(builder.trunc(counts, ir.VectorType(ir.IntType(32), low.count)), spread.type)
+
+    return low(low, high, word), generate
+
+
+@intrinsic
 def magnitude(typing: Any, lanes: Any) -> Any:
     """abs, of float64 lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        kind = ir.FunctionType(values[0].type, [values[0].type])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{lanes.count}f64"), values
-        )
+        return _call(builder, f"llvm.fabs.v{lanes.count}f64", values[0])
 
     return lanes(lanes), generate
 

@@ -5,17 +5,17 @@ nearest point so far. In few columns that skips as much as a k-d tree does, and 
 than comparing all pairs.
 """
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from secateur.jit import kernel
-from secateur.model.lanes import bits, load, lowest_bit, magnitude, repeat, store, where
-from secateur.model.points import SQUARES, TILE, DensePoints, Points, dense_rows, tile_sums, tiled
+from secateur.model.lanes import bits, bits_outside, load, lowest_bit, magnitude, repeat, store, where
+from secateur.model.points import DensePoints, Points
+from secateur.model.tiles import SQUARES, TILE, tile_sums
 
-# So many rows visit a group of tiles while it is in the processor's cache.
-ROWS = 32
+# So many rows visit tiles of so many cells in all, while those are in the processor's nearest cache.
+ROWS, CACHED_CELLS = 32, 4096
 SPARSE_CELLS = 1 << 20
 
 
@@ -33,37 +33,22 @@ def tile_order(X: np.ndarray) -> np.ndarray:
     return order
 
 
-@dataclass(frozen=True)
-class TileIndex:
-    """The tiles' boxes are tiled in their turn, as their `lows` and `highs`."""
-
-    tiles: np.ndarray
-    offsets: np.ndarray
-    lows: np.ndarray
-    highs: np.ndarray
-
-    @classmethod
-    def of(cls, points: DensePoints, offsets: np.ndarray) -> Self:
-        tiles = points.tiles
-        padded = np.append(offsets, np.full(-len(offsets) % TILE, np.nan))
-        return cls(tiles, padded, tiled(tiles.min(axis=2)), tiled(tiles.max(axis=2)))
-
-    def nearest(self, X: Any, term: int, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """The sums and the numbers of each row's nearest points, both (rows, count) and nearest first."""
-        sums, nearest = np.full((X.shape[0], count), np.inf), np.zeros((X.shape[0], count), np.int32)
-        _search(dense_rows(X), self.tiles, self.offsets, self.lows, self.highs, term, sums, nearest)
-        return sums, nearest
-
-
-def nearest_of_all(
+def nearest_points(
     X: Any, points: Points, offsets: np.ndarray, term: int, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """As `TileIndex.nearest`, by comparing all pairs."""
+    """The sums and the numbers of each row's nearest points, both (rows, count) and nearest first.
+
+    `offsets` are added to the sums, and go on with NaN to the end of the last tile.
+    """
     sums, nearest = np.full((X.shape[0], count), np.inf), np.zeros((X.shape[0], count), np.int32)
+    if isinstance(points, DensePoints):
+        tiles, rows = points.tiled(X, term)
+        _search(rows, tiles.cells, offsets, *tiles.boxes, len(tiles.numbers), term, sums, nearest)
+        return sums, nearest
     step = max(SPARSE_CELLS // len(points), 1)
     for start in range(0, X.shape[0], step):
         rows = slice(start, start + step)
-        _select(points.sums(X[rows], term) + offsets, sums[rows], nearest[rows])
+        _select(points.sums(X[rows], term) + offsets[: len(points)], sums[rows], nearest[rows])
     return sums, nearest
 
 
@@ -88,95 +73,76 @@ def _select(candidates: np.ndarray, sums: np.ndarray, nearest: np.ndarray) -> No
 
 
 @kernel(inline=True)
-def _box_sums(X: np.ndarray, row: int, lows: np.ndarray, highs: np.ndarray, group: int, term: int) -> Any:
+def _box_sums(
+    X: np.ndarray, row: int, lows: np.ndarray, highs: np.ndarray, group: int, numbers: int, term: int
+) -> Any:
     """The least sum that any point can have, in each of a group of tiles."""
     total, first = repeat(0.0, TILE), group * X.shape[1] * TILE
     for column in range(X.shape[1]):
         low, high = load(lows, first + column * TILE, TILE), load(highs, first + column * TILE, TILE)
-        x = repeat(X[row, column], TILE)
-        raised = where(low > x, low, x)
-        gap = where(raised > high, high, raised) - x
-        total = total + gap * gap if term == SQUARES else total + magnitude(gap)
+        if column < numbers:
+            x = repeat(X[row, column], TILE)
+            raised = where(low > x, low, x)
+            gap = where(raised > high, high, raised) - x
+            total = total + gap * gap if term == SQUARES else total + magnitude(gap)
+        else:
+            total = total + bits_outside(low, high, X[row, column])
     return total
 
 
 @kernel
 def _search(
     X: np.ndarray,
-    tiles: np.ndarray,
+    cells: np.ndarray,
     offsets: np.ndarray,
     lows: np.ndarray,
     highs: np.ndarray,
+    numbers: int,
     term: int,
     sums: np.ndarray,
     nearest: np.ndarray,
 ) -> None:
-    last = sums.shape[1] - 1
-    bounds, found = np.empty((min(ROWS, len(X)), len(lows) * TILE)), np.empty(TILE)
+    """A row's bound for a tile becomes NaN once it has visited that tile."""
+    tiles, last = len(cells), sums.shape[1] - 1
+    span = min(max(CACHED_CELLS // (TILE * X.shape[1] + 1), 1), TILE)
+    bounds, found = np.empty((min(ROWS, len(X)), (len(lows) + 1) * TILE)), np.empty(TILE)
     # Each row starts with its closest few tiles, after which most of the others can be skipped.
-    head = min(3 + last // 6, len(tiles))
-    head_bounds, head_tiles = np.empty((1, head)), np.empty((1, head), np.int32)
-    for first in range(0, len(X), ROWS):
-        rows = min(ROWS, len(X) - first)
-        for row in range(rows):
+    head = min(3 + last // 6, tiles)
+    head_bounds, head_tiles = np.empty((len(bounds), head)), np.empty((len(bounds), head), np.int32)
+    for first_row in range(0, len(X), ROWS):
+        rows = min(ROWS, len(X) - first_row)
+        for place in range(rows):
             for rank in range(head):
-                head_bounds[0, rank], head_tiles[0, rank] = np.inf, 0
+                head_bounds[place, rank], head_tiles[place, rank] = np.inf, 0
             for group in range(len(lows)):
-                least = _box_sums(X, first + row, lows, highs, group, term)
-                store(bounds, row * bounds.shape[1] + group * TILE, least)
-                hits = bits(least <= head_bounds[0, head - 1])
+                least = _box_sums(X, first_row + place, lows, highs, group, numbers, term)
+                store(bounds, place * bounds.shape[1] + group * TILE, least)
+                hits = bits(least <= head_bounds[place, head - 1])
                 while hits:
-                    tile = group * TILE + lowest_bit(hits)
-                    hits &= hits - 1
-                    if tile < len(tiles):
-                        _offer(head_bounds, head_tiles, 0, bounds[row, tile], tile)
-            for rank in range(head):
-                _visit(
-                    X,
-                    first + row,
-                    tiles,
-                    head_tiles[0, rank],
-                    offsets,
-                    term,
-                    bounds,
-                    row,
-                    found,
-                    sums,
-                    nearest,
-                )
-        for group in range(len(lows)):
-            for row in range(rows):
-                hits = bits(
-                    load(bounds, row * bounds.shape[1] + group * TILE, TILE) <= sums[first + row, last]
-                )
-                while hits:
-                    tile = group * TILE + lowest_bit(hits)
-                    hits &= hits - 1
-                    if tile < len(tiles):
-                        _visit(X, first + row, tiles, tile, offsets, term, bounds, row, found, sums, nearest)
-
-
-@kernel(inline=True)
-def _visit(
-    X: np.ndarray,
-    row: int,
-    tiles: np.ndarray,
-    tile: int,
-    offsets: np.ndarray,
-    term: int,
-    bounds: np.ndarray,
-    place: int,
-    found: np.ndarray,
-    sums: np.ndarray,
-    nearest: np.ndarray,
-) -> None:
-    """Offer a row the points of a tile, unless the tile is too far or the row has had them."""
-    if bounds[place, tile] <= sums[row, -1]:
-        bounds[place, tile] = np.nan
-        candidates = tile_sums(X, row, tiles, tile, term) + load(offsets, tile * TILE, TILE)
-        hits = bits(candidates <= sums[row, -1])
-        store(found, 0, candidates)
-        while hits:
-            point = lowest_bit(hits)
-            hits &= hits - 1
-            _offer(sums, nearest, row, found[point], tile * TILE + point)
+                    tile, hits = group * TILE + lowest_bit(hits), hits & (hits - 1)
+                    if tile < tiles:
+                        _offer(head_bounds, head_tiles, place, bounds[place, tile], tile)
+        # The first turn is for those closest tiles, and each later turn for a span of them all.
+        for first_tile in range(-span, tiles, span):
+            for place in range(rows):
+                row, rank, waiting = first_row + place, head, 0
+                if first_tile < 0:
+                    rank = 0
+                else:
+                    near = load(bounds, place * bounds.shape[1] + first_tile, TILE) <= sums[row, last]
+                    waiting = bits(near) & ((1 << min(span, tiles - first_tile)) - 1)
+                while waiting or rank < head:
+                    if waiting:
+                        tile, waiting = first_tile + lowest_bit(waiting), waiting & (waiting - 1)
+                    else:
+                        tile, rank = head_tiles[place, rank], rank + 1
+                    if bounds[place, tile] <= sums[row, last]:
+                        bounds[place, tile] = np.nan
+                        values = tile_sums(X, row, cells, tile, numbers, term) + load(
+                            offsets, tile * TILE, TILE
+                        )
+                        hits = bits(values <= sums[row, last])
+                        store(found, 0, values)
+                        while hits:
+                            point, hits = lowest_bit(hits), hits & (hits - 1)
+                            _offer(sums, nearest, row, found[point], tile * TILE + point)

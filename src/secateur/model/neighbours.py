@@ -8,10 +8,11 @@ import numpy as np
 
 from secateur.jit import kernel
 from secateur.model.features import is_sparse
-from secateur.model.neighbour_search import TileIndex, nearest_of_all, tile_order
+from secateur.model.neighbour_search import nearest_points, tile_order
 from secateur.model.part import Flags1, Floats1, Floats2, Ints1, prepared
-from secateur.model.points import DIFFERENCES, SQUARES, DensePoints, Points
+from secateur.model.points import DIFFERENCES, SQUARES, Points
 from secateur.model.shape import Shape
+from secateur.model.tiles import TILE
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,18 +68,15 @@ class Neighbours(Shape):
         return replace(self, sizes=self.sizes[list(members)], by_distance=self.by_distance[list(members)])
 
     @prepared
-    def _index(self) -> TileIndex | None:
-        return TileIndex.of(self.points, self.offsets) if isinstance(self.points, DensePoints) else None
+    def _padded_offsets(self) -> np.ndarray:
+        return np.append(self.offsets, np.full(-len(self.offsets) % TILE, np.nan))
 
     @prepared
     def _largest(self) -> int:
         return int(self.sizes.max())
 
     def scores(self, X: Any) -> np.ndarray:
-        if self._index is None:
-            sums, nearest = nearest_of_all(X, self.points, self.offsets, self.power, self._largest)
-        else:
-            sums, nearest = self._index.nearest(X, self.power, self._largest)
+        sums, nearest = nearest_points(X, self.points, self._padded_offsets, self.power, self._largest)
         distances = np.sqrt(sums, out=sums) if self.power == SQUARES else sums
         means = np.zeros((self.members, X.shape[0], self.outputs))
         _vote(distances, nearest, self.targets, self.weights, self.sizes, self.by_distance, self.floor, means)

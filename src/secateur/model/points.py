@@ -8,13 +8,10 @@ import numpy as np
 
 from secateur.jit import kernel
 from secateur.model.features import is_sparse
-from secateur.model.lanes import load, magnitude, repeat, store
 from secateur.model.part import Floats1, Floats2, Ints1, Part, prepared
+from secateur.model.tiles import DIFFERENCES, PRODUCTS, SQUARES, Tiles
 
-# What is summed over the columns: x v, |x - v| or (x - v)^2.
-PRODUCTS, DIFFERENCES, SQUARES = 0, 1, 2
-# Points are compared with a row so many at a time.
-TILE = 32
+__all__ = ["DIFFERENCES", "PRODUCTS", "SQUARES", "DensePoints", "Points", "SparsePoints"]
 
 
 class Points(Part, ABC):
@@ -52,14 +49,24 @@ class DensePoints(Points):
     def take(self, chosen: np.ndarray) -> Self:
         return type(self)(self.values[chosen])
 
-    @prepared
-    def tiles(self) -> np.ndarray:
-        return tiled(self.values)
+    def tiled(self, X: Any, term: int) -> tuple[Tiles, np.ndarray]:
+        """These points and the rows of X, laid out alike."""
+        X = np.asfortranarray(X.toarray() if is_sparse(X) else X, np.float64)
+        if term != PRODUCTS and (rows := self._packed.rows(X)) is not None:
+            return self._packed, rows
+        return self._unpacked, np.array(X, order="C")
 
     def sums(self, X: Any, term: int) -> np.ndarray:
-        sums = np.empty((X.shape[0], len(self.tiles) * TILE))
-        _dense_sums(dense_rows(X), self.tiles, term, sums)
-        return sums[:, : len(self)]
+        tiles, rows = self.tiled(X, term)
+        return tiles.sums(rows, term)
+
+    @prepared
+    def _packed(self) -> Tiles:
+        return Tiles.of(self.values, ((self.values == 0) | (self.values == 1)).all(axis=0))
+
+    @prepared
+    def _unpacked(self) -> Tiles:
+        return Tiles.of(self.values, np.zeros(self.values.shape[1], bool))
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,45 +105,6 @@ class SparsePoints(Points):
         starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.int64)
         _sparse_sums(starts, columns, X.data, self.starts, self.rows, self.values, term, sums)
         return sums if term == PRODUCTS else np.maximum(sums, 0, out=sums)
-
-
-def dense_rows(X: Any) -> np.ndarray:
-    return np.require(X.toarray() if is_sparse(X) else X, np.float64, ["C", "A", "W"])
-
-
-def tiled(values: np.ndarray) -> np.ndarray:
-    """From (points, columns) to (tiles, columns, TILE), filled up with copies of the last point."""
-    padded = np.concatenate([values, values[-1:].repeat(-len(values) % TILE, axis=0)])
-    tiles = padded.reshape(len(padded) // TILE, TILE, values.shape[1]).transpose(0, 2, 1)
-    # A vector that straddles two lines of the cache takes twice as long to load.
-    spare = np.empty(tiles.size + 8)
-    aligned = spare[-spare.ctypes.data // 8 % 8 :][: tiles.size].reshape(tiles.shape)
-    aligned[...] = tiles
-    return aligned
-
-
-@kernel(inline=True)
-def tile_sums(X: np.ndarray, row: int, tiles: np.ndarray, tile: int, term: int) -> Any:
-    """The sums between one row and each point of a tile."""
-    total, first = repeat(0.0, TILE), tile * X.shape[1] * TILE
-    if term == SQUARES:
-        for column in range(X.shape[1]):
-            difference = load(tiles, first + column * TILE, TILE) - X[row, column]
-            total = total + difference * difference
-    elif term == DIFFERENCES:
-        for column in range(X.shape[1]):
-            total = total + magnitude(load(tiles, first + column * TILE, TILE) - X[row, column])
-    else:
-        for column in range(X.shape[1]):
-            total = total + load(tiles, first + column * TILE, TILE) * X[row, column]
-    return total
-
-
-@kernel
-def _dense_sums(X: np.ndarray, tiles: np.ndarray, term: int, sums: np.ndarray) -> None:
-    for tile in range(len(tiles)):
-        for row in range(len(X)):
-            store(sums, row * sums.shape[1] + tile * TILE, tile_sums(X, row, tiles, tile, term))
 
 
 @kernel

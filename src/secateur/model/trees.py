@@ -10,7 +10,7 @@ from secateur.model.features import is_sparse
 from secateur.model.part import Flags1, Floats1, Floats2, Ints1, Ints2, prepared
 from secateur.model.shape import Shape
 from secateur.model.tree_sweep import SWEEP_ROWS, Sweep
-from secateur.model.tree_walk import walk
+from secateur.model.tree_walk import looped_nodes, walk
 
 SPARSE_ROWS = 250
 
@@ -162,7 +162,9 @@ class Trees(Shape):
 
     @prepared
     def _walked(self) -> tuple[np.ndarray, ...]:
-        nodes = (self.feature.view(np.uint32), self.threshold, self.missing_right, self.children)
+        nodes = looped_nodes(
+            self.feature, self.threshold, self.missing_right, self.children, len(self.values)
+        )
         return (self.starts, self.first_output, *nodes, self.values, self.stops)
 
     @prepared

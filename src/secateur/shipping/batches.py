@@ -14,24 +14,28 @@ from secateur.shipping.model import Model
 from secateur.tables.table import Table
 
 BATCH_ROWS = 20_000
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
 def map_batches(model: Model, work: Callable[[Table], Result], tables: Iterable[Table]) -> Iterator[Result]:
-    """Compiled code releases the interpreter, so threads are enough. Only a few batches are held at once."""
+    return map_in_order(model, work, (batch for table in tables for batch in _cut(table)))
+
+
+def map_in_order(model: Model, work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Compiled code releases the interpreter, so threads are enough. Only a few items are held at once."""
     if any(isinstance(part, Foreign | GivenEstimator) for part in model.predictor.walk()):
         # A user's class need not be safe among threads.
-        yield from map(work, tables)
+        yield from map(work, items)
         return
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     waiting: deque[Future[Result]] = deque()
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(cores) as threads:
         try:
-            for table in tables:
-                for batch in _cut(table):
-                    waiting.append(threads.submit(work, batch))
-                    if len(waiting) > cores:
-                        yield waiting.popleft().result()
+            for item in items:
+                waiting.append(threads.submit(work, item))
+                if len(waiting) > cores:
+                    yield waiting.popleft().result()
             while waiting:
                 yield waiting.popleft().result()
         finally:
