@@ -5,7 +5,7 @@ from dataclasses import astuple
 from importlib import import_module
 
 SPEED = ("solver", "selection", "graph", "grafting_speed", "reading", "interfaces")
-STUDIES = ("pool", "suite", "end_to_end", "few_labels", "grafting_accuracy", "large_run", "shapes")
+STUDIES = ("serving", "pool", "suite", "end_to_end", "few_labels", "grafting_accuracy", "large_run", "shapes")
 STUDIES += ("intervals", "reasons")
 
 
