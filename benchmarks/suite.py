@@ -23,11 +23,12 @@ from secateur.evaluation.scores import Scorer
 from secateur.methods.ensembles import PoolEvidence
 from secateur.methods.rse import select
 from secateur.methods.settings import SelectionSettings
+from secateur.model.blend import Blend
 from secateur.scoring.metrics import METRICS, Goal
-from secateur.selection.blend import Blend, calibrated
 from secateur.selection.budget import Costs
+from secateur.selection.calibration import calibrated
 from secateur.selection.problem import Setting
-from secateur.selection.selector import LAMS
+from secateur.selection.selector import LAMS, Selector
 from secateur.split.dataset import Dataset
 from secateur.split.folds import FINAL
 from secateur.workflow.stages.matrix import load_matrix
@@ -49,14 +50,18 @@ def variants(evidence: PoolEvidence, greedy_cost: float) -> Iterator[tuple[str, 
             yield "AutoGluon with our calibration", weights, calibrated(blend, held[:, weights > 0], labels)
     default, chosen = select(evidence, "squared")
     tuned = chosen.setting
+
+    def limited(**limits: float) -> Selector:
+        return replace(default, limits=replace(default.limits, **limits))
+
     changes = {
-        BUDGET: (replace(default, max_cost=max(greedy_cost / 2, costs.total(cheapest(costs)))), [tuned]),
+        BUDGET: (limited(max_cost=max(greedy_cost / 2, costs.total(cheapest(costs)))), [tuned]),
         "without the graph": (default, default.grid([])),
         "with lam fixed at 4": (default, [Setting(4, tuned.ridge)]),
         "with a ridge of 30": (default, default.grid(LAMS, 30)),
-        "without pruning": (replace(default, prune=False), [tuned]),
+        "without pruning": (limited(prune=False), [tuned]),
         "without calibration": (replace(default, calibrate=False), [tuned]),
-        "with at most 3 members": (replace(default, max_models=3), [tuned]),
+        "with at most 3 members": (limited(max_models=3), [tuned]),
     }
     for name, (selector, settings) in changes.items():
         ensemble = selector.choose(settings)

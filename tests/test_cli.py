@@ -145,13 +145,6 @@ def test_blend_takes_classes_values_hard_labels_and_a_pool_of_one(secateur):
     assert secateur("blend", oof()[["s", "y"]], "--target", "y")[0].weight.tolist() == [1]
 
 
-def test_blend_refuses_logits_and_ranks_by_name(secateur):
-    for odd in (oof().q * 9 - 4, oof().q.rank()):
-        assert re.search(
-            "'q'.*logits.*ranks", secateur("blend", oof().assign(q=odd), "--target", "y", code=2)[1]
-        )
-
-
 def test_init_copies_the_workflow_and_overwrites_nothing(tmp_path, capsys):
     assert main(["init", str(tmp_path)]) == 0
     assert (tmp_path / "Snakefile").read_bytes() == (ROOT / "Snakefile").read_bytes()

@@ -65,11 +65,9 @@ def test_hard_labels_count_as_votes():
 
 
 @pytest.mark.parametrize("change", [lambda p: np.log(p / (1 - p)), lambda p: p.argsort(0).argsort(0)])
-def test_logits_and_ranks_are_refused_by_name(change):
+def test_new_predictions_must_be_of_the_kind_fitted_on(change):
     values, y = pool()
-    with pytest.raises(InputError, match=r"logits.*ranks"):
-        select_weights(change(values), y)
-    with pytest.raises(InputError, match="logits"):
+    with pytest.raises(InputError, match=r"row \d+.*logits or ranks"):
         select_weights(values, y).predict(change(values))
 
 

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from secateur import select_weights, weight_path
 from secateur.graph import knn, rbf
 from secateur.graph.laplacian import build_laplacian
-from secateur.selection import active_set, predictions, problem
+from secateur.selection import active_set, predictions, problem, squared
 
 POOLS = ["plain", "duplicates", "one model", "identical", "more models than rows"]
 
@@ -68,7 +68,7 @@ def test_hinge_agrees_with_clarabel(kind, graph, seed):
     w = cp.Variable(votes.shape[1], nonneg=True)
     loss = cp.sum(cp.pos(1 - cp.multiply(y, votes @ w)))
     objective = cp.quad_form(w, cp.psd_wrap(votes.T @ L @ votes)) + lam * loss
-    optimum = cp.WeightProblem(cp.Minimize(objective), [cp.sum(w) == 1]).solve(cp.CLARABEL)
+    optimum = cp.Problem(cp.Minimize(objective), [cp.sum(w) == 1]).solve(cp.CLARABEL)
     for solver in ("active-set", "clarabel"):
         weights = select_weights(votes, y, X, "hinge", lam, graph, solver=solver).weights
         assert weights.min() >= 0 and weights.sum() == pytest.approx(1)
@@ -94,7 +94,7 @@ def test_squared_loss_agrees_with_clarabel(kind, task, seed):
         cp.sum_squares(P @ w - t) + cp.quad_form(w, cp.psd_wrap((P - centre).T @ L @ (P - centre))) / 2
         for P, t in zip(each.transpose(2, 0, 1), targets.T, strict=True)
     ]
-    optimum = cp.WeightProblem(cp.Minimize(sum(terms)), [cp.sum(w) == 1]).solve(cp.CLARABEL)
+    optimum = cp.Problem(cp.Minimize(sum(terms)), [cp.sum(w) == 1]).solve(cp.CLARABEL)
     for solver in ("active-set", "clarabel"):
         selection = select_weights(values, y, X, lam=2, ridge=0, prune=False, solver=solver)
         w.value = selection.weights
@@ -141,8 +141,9 @@ def test_the_paths_for_many_rows_give_the_same_weights(monkeypatch, tmp_path):
     values, y, X = random_pool("plain", 2)
     expected = select_weights(values, y, X, lam=2).weights
     monkeypatch.setattr(predictions, "BLOCK_CELLS", 500)
-    for name, value in {"SCOUT_ROWS": 40, "SAMPLE_ROWS": 30, "PASS_CELLS": 200, "FIRST_MODELS": 2}.items():
-        monkeypatch.setattr(problem, name, value)
+    monkeypatch.setattr(problem, "PASS_CELLS", 200)
+    for name, value in {"SCOUT_ROWS": 40, "SAMPLE_ROWS": 30, "FIRST_MODELS": 2}.items():
+        monkeypatch.setattr(squared, name, value)
     np.save(tmp_path / "pool.npy", values.astype(np.float32))
     mapped = np.load(tmp_path / "pool.npy", mmap_mode="r")
     np.testing.assert_allclose(select_weights(mapped, y, X, lam=2).weights, expected, atol=1e-4)

@@ -1,111 +1,77 @@
 """`secateur blend`."""
 
 import sys
-import warnings
 from argparse import Namespace
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from secateur.cli.main import COLUMNS, READING, given
 from secateur.errors import InputError
-from secateur.selection.select import make_selector
-from secateur.selection.selector import FOLDS, LAMS
-from secateur.selection.validation import best_single_held_out
+from secateur.scoring.metrics import Goal
+from secateur.selection.select import checked_max_models
+from secateur.selection.table import TableBlend, blend_table
 from secateur.shipping.frame import prediction_frame
-from secateur.split.assignment import Dealer
-from secateur.split.roles import Roles
-from secateur.tables.predictions import check_probabilities, model_values, read_models
+from secateur.tables.formats import FORMATS, PACKED
 from secateur.tables.reading import read_table
-from secateur.tables.table import listing, match_column
 from secateur.tables.writing import write_csv
 
 
 def execute(arguments: Namespace) -> None:
-    table = read_table(arguments.data, **given(arguments, READING))
-    roles, models, values = _read(table.frame, {"target": "target", **given(arguments, COLUMNS)})
-    names, target, classes = list(models), roles.target, len(roles.target.classes)
-    _say(*table.notes, *target.notes, f"{len(values):,} rows, {len(names):,} models. {target.describe()}")
-    check_probabilities(values, names, target)
-    if (gaps := np.isnan(values).any(axis=(0, 2))).any():
-        _say(f"Left out for missing predictions: {listing(np.array(names)[gaps].tolist())}.")
-
-    dealer = Dealer(roles.y, bool(classes), 0, roles.group, roles.time)
-    folds = roles.fold
-    if folds is None and (roles.group is not None or roles.time is not None):
-        folds = dealer.deal(np.arange(len(values)), FOLDS)
-    with warnings.catch_warnings(action="ignore"):
-        selector, _ = make_selector(
-            values, roles.y, None, "squared", _graph(arguments, roles), arguments.max_models, roles.weight,
-            True, metric=arguments.metric or "auto", miss_cost=arguments.miss_cost,
-            calibrate=arguments.calibrate, folds=folds, ordered=roles.time is not None,
-            task=target.task, classes=list(range(classes)) or None,
-        )  # fmt: skip
-    ensemble, labels, metric = selector.choose(selector.grid(LAMS)), selector.problem.labels, selector.metric
-    members, decision = ensemble.members, ensemble.decision
-    if selector.pairs():
-        rows, blended = selector.validate(ensemble.setting)
-        ours, best = (metric.score(labels[rows], held) for held in (blended, best_single_held_out(selector)))
-        _say(
-            f"Cross-validated {metric.name}: blend {ours:.5g} ({len(members)} models), "
-            f"best single model {best:.5g}."
-        )
-    if classes == 2 and decision.threshold != 0.5:
-        _say(f"Predict {target.classes[1]!r} above a probability of {decision.threshold:.4g}.")
-
-    if arguments.test:
-        frame = read_table(arguments.test, **given(arguments, READING)).frame
-        chosen = {names[member]: models[names[member]] for member in members}
-        new = model_values(frame, chosen, target)
-        check_probabilities(new, list(chosen), target)
-        if np.isnan(new).any():
-            raise InputError(f"{arguments.test} has missing predictions for a selected model.")
-        output = _output(arguments)
-        write_csv(prediction_frame(frame, roles.ids, ensemble.blend(new), target, decision), output)
-        _say(f"Blended predictions: {output}")
-    ranked = sorted(members, key=lambda member: -ensemble.weights[member])
-    write_csv([{"model": names[member], "weight": ensemble.weights[member]} for member in ranked], sys.stdout)
+    output, reading = _output(arguments), given(arguments, READING)
+    features = None
+    if arguments.features:
+        features = read_table(arguments.features, **given(arguments, ("decimal", "day_first", "encoding")))
+    blend = blend_table(
+        read_table(arguments.data, **reading),
+        given(arguments, COLUMNS),
+        Goal(arguments.metric or "auto", arguments.miss_cost),
+        checked_max_models(arguments.max_models),
+        arguments.calibrate,
+        features,
+    )
+    _say(*blend.notes)
+    if output:
+        _write_blend(blend, arguments, output)
+    write_csv([{"model": name, "weight": weight} for name, weight in blend.weights.items()], sys.stdout)
 
 
-def _read(frame: Any, columns: dict[str, Any]) -> tuple[Roles, dict[str, list[Any]], np.ndarray]:
-    roles = Roles.read(frame, columns)
+def _write_blend(blend: TableBlend, arguments: Namespace, output: Path) -> None:
+    frame = read_table(arguments.test, keep_empty=True, **given(arguments, READING)).frame
     try:
-        return roles, *read_models(
-            frame, [name for name in frame.columns if name not in roles.columns], roles.target
-        )
-    except InputError:
-        # A few whole numbers look like classes, until the predictions turn out to lie between them.
-        guessed = roles.target.task == "multiclass" and "task" not in columns
-        if guessed and all(isinstance(label, int | float) for label in roles.target.classes):
-            amounts = _read(frame, {**columns, "task": "regression"})
-            if np.nanmax(amounts[2]) > 1:
-                return amounts
-        raise
+        outputs = blend.predict(frame)
+    except InputError as error:
+        raise InputError(f"{arguments.test}: {error}") from None
+    target, empty = blend.roles.target, np.isnan(outputs[:, 0])
+    blended = prediction_frame(frame, blend.roles.ids, outputs, target, blend.selection.decision)
+    if empty.any():
+        blended["prediction"] = blended["prediction"].astype(object).mask(empty)
+        _say(f"{empty.sum():,} rows have no model's prediction, and stay empty.")
+    write_csv(blended, output)
+    _say(f"Blended predictions: {output}")
 
 
-def _graph(arguments: Namespace, roles: Roles) -> Any:
-    if not arguments.features:
+def _output(arguments: Namespace) -> Path | None:
+    if not arguments.test:
+        if arguments.output:
+            raise InputError(
+                "--output is for the blend of the --test file. The weights go to standard output."
+            )
         return None
-    from secateur.graph.splits import scaled_laplacian
-    from secateur.tables.columns import Schema
-
-    table = read_table(arguments.features, **given(arguments, ("decimal", "day_first")))
-    if len(table.frame) != len(roles.y):
-        raise InputError(f"{arguments.features} has {len(table.frame):,} rows, not {len(roles.y):,}.")
-    # The target is left out, or the graph would be built from labels.
-    known = [found for name in roles.columns if (found := match_column(name, list(table.frame.columns)))]
-    schema = Schema.infer(table, exclude=known)
-    return scaled_laplacian(schema.matrix(table), list(schema.categories))
-
-
-def _output(arguments: Namespace) -> Path:
     test = Path(arguments.test)
-    output = Path(arguments.output or test.with_name(f"{test.name.partition('.')[0]}.blend.csv"))
+    output = Path(arguments.output or test.with_name(f"{_stem(test)}.blend.csv"))
     inputs = filter(None, (arguments.data, arguments.test, arguments.features))
-    if output.exists() and any(output.samefile(path) for path in inputs):
+    if output.is_file() and any(output.samefile(path) for path in inputs):
         raise InputError(f"--output would overwrite the input {output}.")
     return output
+
+
+def _stem(path: Path) -> str:
+    """Without the endings that tell the format, so that test.jan.csv and test.feb.csv stay apart."""
+    for endings in (PACKED, (".txt", *chain(*FORMATS.values()))):
+        path = path.with_suffix("") if path.suffix.lower() in endings else path
+    return path.name
 
 
 def _say(*lines: str) -> None:

@@ -43,8 +43,6 @@ class Expectation:
         periods = self._periods() if self.dataset.folds.ordered else []
         ends = self._next_period(periods) if len(periods) > 1 else self._like_rows()
         low, high = min(ends[0], self.mean), max(ends[1], self.mean)
-        if low == high:
-            low, high = low - self._unseen(), high + self._unseen()
         return float(max(low, self._span.floor)), float(min(high, self._span.ceiling))
 
     def is_positive(self) -> bool:
@@ -86,7 +84,7 @@ class Expectation:
         if len(self._folds) > 1:
             widening *= REFIT_WIDENING if len(self.methods) == 1 else REFIT_WIDENING_OF_LEAD
         units = len(np.unique(contest.units[contest.labels.weight > 0]))
-        ends = sampling_interval(resample(contest), pooled, units, widening, self._span)
+        ends = sampling_interval(_draws(contest), pooled, units, widening, self._span)
         # The folds' mean and the pooled value differ where folds are small or their models differ in scale.
         centres = [self.mean, pooled, pooled + self._gain_from_more_rows()]
         shifts = self._span.even(centres) - self._span.even(pooled)
@@ -134,16 +132,17 @@ class Expectation:
 
     def _next_period(self, periods: list[Contest]) -> np.ndarray:
         values = np.array([period.value() for period in periods])
-        noise = np.array([self._span.even(resample(period)).std() for period in periods])
+        noise = np.array([self._span.even(_draws(period)).std() for period in periods])
         return next_period_interval(values, noise, self._span)
 
-    def _unseen(self) -> float:
-        """What rows of a kind that no test row showed could change, where resampling shows no doubt."""
-        labels = self._pooled.labels
-        share = RULE_OF_THREE / np.count_nonzero(labels.weight)
-        if labels.classes:
-            return share
-        score = replace(self._pooled, answers=self._pooled.answers[:1]).value()
-        return share * (
-            score or self.metric.score(labels, np.full((len(labels.y), 1), labels.mean(labels.y)))
-        )
+
+def _draws(contest: Contest) -> np.ndarray:
+    """The bootstrap's or, if that shows no doubt, as far apart as unseen kinds of row could move it."""
+    draws, labels = resample(contest), contest.labels
+    unseen = RULE_OF_THREE / np.count_nonzero(labels.weight)
+    if not labels.classes:
+        score = replace(contest, answers=contest.answers[:1]).value()
+        unseen *= score or contest.metric.score(labels, np.full((len(labels.y), 1), labels.mean(labels.y)))
+    if len(draws) and np.ptp(draws) > 1e-9 * unseen:
+        return draws
+    return contest.value() + unseen * np.array([-0.5, 0.5])

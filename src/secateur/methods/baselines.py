@@ -20,8 +20,10 @@ class StackDesign(Design):
 
 
 def best_single(evidence: PoolEvidence) -> MethodFit:
-    weights = np.zeros(len(evidence.members))
-    weights[baselines.best_single(evidence.held, evidence.labels, evidence.metric)] = 1
+    weights, scale = np.zeros(len(evidence.members)), evidence.scale
+    weights[
+        baselines.best_single(scale.restore(scale.predictions.values), evidence.labels, evidence.metric)
+    ] = 1
     return evidence.ensemble(weights)
 
 
@@ -31,7 +33,8 @@ def average_all(evidence: PoolEvidence) -> MethodFit:
 
 
 def greedy(evidence: PoolEvidence) -> MethodFit:
-    return evidence.ensemble(baselines.greedy(evidence.held, evidence.labels))
+    scale, absolute = evidence.scale, evidence.metric.fitting_loss == "absolute"
+    return evidence.ensemble(baselines.greedy(scale.predictions.values, scale.targets, absolute=absolute))
 
 
 def stacking(evidence: PoolEvidence) -> MethodFit:

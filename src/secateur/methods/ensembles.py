@@ -10,13 +10,17 @@ import numpy as np
 from secateur.graph.splits import RowGraph
 from secateur.methods.contract import Design, Evidence, HeldOut, MethodFit, NewRows, Share
 from secateur.methods.settings import SelectionSettings
+from secateur.model.blend import Blend
 from secateur.model.ensemble import Ensemble
 from secateur.pool.learners import ExternalLearner
 from secateur.pool.matrix import PoolMember
 from secateur.scoring.decision import Decision
+from secateur.scoring.kinds import improper_rows
 from secateur.scoring.labels import Labels
-from secateur.selection.blend import Blend
 from secateur.selection.budget import Costs
+from secateur.selection.posing import least_scale
+from secateur.selection.predictions import Predictions
+from secateur.selection.scale import CommonScale
 from secateur.split.view import TrainingView
 
 
@@ -35,6 +39,15 @@ class PoolEvidence(Evidence):
         return self.view.labels(self.view.held_rows)
 
     @cached_property
+    def scale(self) -> CommonScale:
+        """The pool as any method weights it. Another tool's model may give logits."""
+        pool = Predictions.of(self.held)
+        external = [isinstance(member.learner, ExternalLearner) for member in self.members]
+        if self.view.classes:
+            pool.scores[external] = improper_rows(self.held[:, external]).any(axis=0)
+        return least_scale(pool, self.labels, self.metric)
+
+    @cached_property
     def costs(self) -> Costs:
         return pool_costs(self.members)
 
@@ -43,7 +56,7 @@ class PoolEvidence(Evidence):
     ) -> MethodFit:
         """From a weight per member. The defaults are the weighted mean, and the metric's rule for it."""
         used = np.flatnonzero(weights)
-        blend = blend or Blend(weights[used].tolist())
+        blend = blend or self.scale.carried(Blend(weights[used].tolist()), used)
         members, blended = [self.members[member] for member in used], blend(self.held[:, used])
         return MethodFit(
             design=EnsembleDesign(used, members, blend),

@@ -9,10 +9,13 @@ import numpy as np
 
 from secateur.methods.contract import HeldOut, MethodFit
 from secateur.methods.ensembles import PoolEvidence
-from secateur.selection.blend import Blend, hard_votes
+from secateur.model.blend import Blend, hard_votes
+from secateur.selection.hinge import HingeProblem
+from secateur.selection.posing import RIDGE, pose
 from secateur.selection.predictions import Predictions
-from secateur.selection.problem import Setting, WeightProblem
-from secateur.selection.selector import RIDGE, Ensemble, Selector
+from secateur.selection.problem import RowLinks, Setting, WeightProblem
+from secateur.selection.selector import Selector, Weighting
+from secateur.selection.trimming import Limits
 
 # The paper's RSE gives an equal vote to each model above this weight.
 VOTING_WEIGHT = 1e-6
@@ -22,10 +25,10 @@ FRONTIER_BUDGETS = 10
 
 def soft(evidence: PoolEvidence) -> MethodFit:
     selector, ensemble = select(evidence, "squared")
-    rows, predictions = selector.validate(ensemble.setting)
+    rows, answers = selector.validate(ensemble.setting)
     return replace(
         _as_fit(evidence, ensemble),
-        held_out=HeldOut(evidence.view.held_rows[rows], predictions),
+        held_out=HeldOut(evidence.view.held_rows[rows], answers.predictions),
         study=lambda: chain(_lam_path(evidence, selector), _frontier(evidence, selector, ensemble.setting)),
     )
 
@@ -39,11 +42,12 @@ def equal_vote(evidence: PoolEvidence) -> MethodFit:
     ensemble = select(evidence, "hinge")[1]
     voters = ensemble.weights > VOTING_WEIGHT
     weights = voters / voters.sum()
-    fit = evidence.ensemble(weights, Blend(weights[voters].tolist(), votes=True))
+    blend = evidence.scale.carried(Blend(weights[voters].tolist(), votes=True), np.flatnonzero(voters))
+    fit = evidence.ensemble(weights, blend)
     return replace(fit, tags={"lam": ensemble.setting.lam})
 
 
-def select(evidence: PoolEvidence, loss: str) -> tuple[Selector, Ensemble]:
+def select(evidence: PoolEvidence, loss: str) -> tuple[Selector, Weighting]:
     """The ensemble that cross-validation prefers for the `squared` or the `hinge` loss, and its selector."""
     if loss not in evidence.shared:
         selector = _selector(evidence, loss)
@@ -53,23 +57,27 @@ def select(evidence: PoolEvidence, loss: str) -> tuple[Selector, Ensemble]:
 
 def _selector(evidence: PoolEvidence, loss: str) -> Selector:
     view, graph, settings = evidence.view, evidence.graph, evidence.settings
-    problem = WeightProblem(
-        Predictions.of(hard_votes(evidence.held) if loss == "hinge" else evidence.held),
-        evidence.labels,
-        loss,
-        laplacian=graph.laplacian if graph else None,
+    links = RowLinks(
         fold=view.cells,
+        ordered=view.ordered,
+        groups=view.groups(view.held_rows),
+        laplacian=graph.laplacian if graph else None,
         in_graph=graph.inside if graph else None,
     )
+    problem: WeightProblem
+    if loss == "hinge":
+        scale = evidence.scale
+        problem = HingeProblem(Predictions.of(hard_votes(scale.predictions.values)), scale.labels, links)
+    else:
+        scale, problem = pose(evidence.scale, evidence.metric, loss, links)
     selector = Selector(
+        scale,
         problem,
         evidence.metric,
+        Limits(max_models=settings.max_models, max_cost=settings.max_latency, costs=evidence.costs),
         calibrate=settings.calibrate,
-        max_models=settings.max_models,
-        max_cost=settings.max_latency,
-        costs=evidence.costs,
+        guarded=settings.fixed_lam is None or graph is None,
         solver=settings.solver,
-        ordered=view.ordered,
     )
     if settings.max_models or settings.max_latency:
         _consider_all(selector)
@@ -87,13 +95,13 @@ def _grid(evidence: PoolEvidence, selector: Selector) -> list[Setting]:
     return selector.grid(evidence.settings.lams)
 
 
-def _as_fit(evidence: PoolEvidence, ensemble: Ensemble, votes: bool = False) -> MethodFit:
+def _as_fit(evidence: PoolEvidence, ensemble: Weighting, votes: bool = False) -> MethodFit:
     fit = evidence.ensemble(ensemble.weights, replace(ensemble.blend, votes=votes), ensemble.decision)
     return replace(fit, tags={"lam": ensemble.setting.lam})
 
 
 def _lam_path(evidence: PoolEvidence, selector: Selector) -> Iterator[tuple[str, MethodFit]]:
-    for ensemble in selector.fit(_grid(evidence, selector)):
+    for ensemble in replace(selector, guarded=False).fit(_grid(evidence, selector)):
         yield "lam_path", _as_fit(evidence, ensemble, votes=selector.problem.loss == "hinge")
 
 
@@ -101,15 +109,17 @@ def _frontier(
     evidence: PoolEvidence, selector: Selector, setting: Setting
 ) -> Iterator[tuple[str, MethodFit]]:
     """What a run would ship under each limit on the members or on their time."""
-    free = replace(selector, max_models=None, max_cost=None, solver="active-set")
+    free = replace(selector, limits=Limits(costs=evidence.costs), solver="active-set")
     _consider_all(free)
     optimum = free.problem.solve([setting])[0]
-    limits: list[tuple[str, float, Selector]] = [
-        ("max_models", size, replace(free, max_models=size)) for size in FRONTIER_SIZES
+    choices: list[tuple[str, float, Limits]] = [
+        ("max_models", size, replace(free.limits, max_models=size)) for size in FRONTIER_SIZES
     ]
-    limits += [("max_latency", time, replace(free, max_cost=time)) for time in _budgets(evidence, free)]
-    for budget, limit, limited in limits:
-        fit = _as_fit(evidence, limited.finish(setting, optimum))
+    choices += [
+        ("max_latency", time, replace(free.limits, max_cost=time)) for time in _budgets(evidence, free)
+    ]
+    for budget, limit, limits in choices:
+        fit = _as_fit(evidence, replace(free, limits=limits).finish(setting, optimum))
         yield "frontier", replace(fit, tags={"budget": budget, "limit": limit})
 
 

@@ -19,8 +19,10 @@ def best_single(predictions: np.ndarray, labels: Labels, metric: Metric) -> int:
     return int(min(np.flatnonzero(losses == losses.min()), key=lambda m: tie_break.loss(labels, each[m])))
 
 
-def greedy(predictions: np.ndarray, labels: Labels, rounds: int = ROUNDS) -> np.ndarray:
-    """Caruana's selection with replacement on log loss or squared error, cut at its best round."""
+def greedy(
+    predictions: np.ndarray, labels: Labels, rounds: int = ROUNDS, absolute: bool = False
+) -> np.ndarray:
+    """Caruana's selection with replacement, on log loss or squared or `absolute` error, cut at its best."""
     each = labels.likelihood(predictions) if labels.classes else predictions[:, :, 0] - labels.y[:, None]
     each, total = each.astype(float), np.zeros((len(each), 1))
     trial, chosen, losses = np.empty_like(each), [], []
@@ -29,13 +31,15 @@ def greedy(predictions: np.ndarray, labels: Labels, rounds: int = ROUNDS) -> np.
         if labels.classes:
             np.log(np.maximum(trial, 1e-15, out=trial), out=trial)
             loss = labels.weight.sum() * np.log(size) - labels.weight @ trial
+        elif absolute:
+            loss = labels.weight @ np.abs(trial, out=trial) / size
         else:
             loss = labels.weight @ np.square(trial, out=trial) / size**2
         chosen.append(loss.argmin())
         losses.append(loss.min())
         total += each[:, chosen[-1:]]
-    best = chosen[: np.flatnonzero(np.isclose(losses, min(losses), rtol=1e-9, atol=0))[0] + 1]
-    return np.bincount(best, minlength=each.shape[1]) / len(best)
+    kept = np.isclose(losses, min(losses), rtol=1e-9, atol=0).argmax() + 1
+    return np.bincount(chosen[:kept], minlength=each.shape[1]) / kept
 
 
 def stacking(predictions: np.ndarray, labels: Labels) -> Callable[[np.ndarray], np.ndarray]:

@@ -8,6 +8,8 @@ from secateur.errors import InputError
 from secateur.selection import active_set
 
 STARTS = 3
+# When gain is divided by cost, a model costs at least this share of the budget: a free one is not priceless.
+LEAST_COST = 0.02
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,10 @@ class Costs:
 
     def __getitem__(self, models: np.ndarray) -> "Costs":
         return Costs(self.time[models], self.group[models])
+
+    def affordable(self, budget: float) -> np.ndarray:
+        """Which models cost at most `budget` on their own."""
+        return self.time <= budget
 
     def levels(self, weights: np.ndarray) -> np.ndarray:
         """What each group costs in an ensemble."""
@@ -42,18 +48,19 @@ def prune(Q: np.ndarray, c: np.ndarray, weights: np.ndarray, min_gain: float, ma
         surplus = max(count - max_models, np.count_nonzero(gain < min_gain))
         if surplus <= 0:
             break
-        weights = _among(Q, c, support[gain.argsort()[max(1, surplus // 4) :]], weights)
+        # Each gain assumes that the others stay, so only a quarter of the surplus goes at once.
+        leaving = max(1, surplus // 4)
+        weights = _among(Q, c, support[gain.argsort()[leaving:]], weights)
     return weights
 
 
 def within(Q: np.ndarray, c: np.ndarray, costs: Costs, budget: float, min_gain: float = 0) -> np.ndarray:
     """The best ensemble found that costs at most `budget`: grown from several starts, by two rules."""
-    affordable = np.flatnonzero(costs.time <= budget)
-    if not len(affordable):
+    if not costs.affordable(budget).any():
         raise InputError(f"No model fits a budget of {budget:g}: the fastest takes {costs.time.min():.3g}.")
     alone = Q.diagonal() - c
     # The best model within the whole budget, within half of it, and so on.
-    shares = [np.flatnonzero(costs.time <= budget / 2**halvings) for halvings in range(STARTS)]
+    shares = [np.flatnonzero(costs.affordable(budget / 2**halvings)) for halvings in range(STARTS)]
     starts = sorted({int(share[alone[share].argmin()]) for share in shares if len(share)})
     grown = [
         _grow(Q, c, costs, budget, min_gain, first, thrifty) for first in starts for thrifty in (False, True)
@@ -71,22 +78,30 @@ def _grow(
     """Add the model that gains most (or most per cost, if `thrifty`) for as long as one fits."""
     weights = np.eye(1, len(c), first)[0]
     for _ in range(4 * len(c)):
-        levels, half = costs.levels(weights), Q @ weights
+        levels, gain = costs.levels(weights), _gains(Q, c, weights)
         extra = np.maximum(costs.time - levels[costs.group], 0)
-        descent = np.maximum((2 * half - c) @ weights - (2 * half - c), 0)
-        curvature = np.maximum(Q.diagonal() - 2 * half + half @ weights, 1e-300)
-        step = np.minimum(descent, 2 * curvature) / (2 * curvature)
-        gain = step * (descent - step * curvature)
-        floor = max(min_gain, active_set.TOLERANCE * abs(half @ weights))
+        floor = max(min_gain, active_set.TOLERANCE * abs(weights @ (Q @ weights)))
         fits = (extra <= budget - levels.sum()) & (weights == 0) & (gain > floor)
         if not fits.any():
             break
-        entering = np.where(fits, gain / (extra + 0.02 * budget) if thrifty else gain, -1).argmax()
+        merit = gain / (extra + LEAST_COST * budget) if thrifty else gain
+        entering = np.where(fits, merit, -1).argmax()
         weights = _among(Q, c, np.append(weights.nonzero()[0], entering), weights)
     return weights
 
 
+def _gains(Q: np.ndarray, c: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """What the objective falls by on the best step from `weights` straight towards each model."""
+    Qw = Q @ weights
+    gradient = 2 * Qw - c
+    descent = np.maximum(gradient @ weights - gradient, 0)
+    curvature = np.maximum(Q.diagonal() - 2 * Qw + Qw @ weights, 1e-300)
+    step = np.minimum(descent, 2 * curvature) / (2 * curvature)
+    return step * (descent - step * curvature)
+
+
 def _among(Q: np.ndarray, c: np.ndarray, models: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """The optimum over these models alone."""
     weights = np.zeros(len(c))
     weights[models] = active_set.solve(
         Q[models[:, None], models], c[models], start[models] / start[models].sum()

@@ -2,19 +2,22 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from secateur.errors import InputError, require_choice
+from secateur.scoring import kinds
+from secateur.scoring.kinds import ROUNDING
 from secateur.scoring.labels import Labels, narrow
 from secateur.scoring.weights import check_weights
 from secateur.selection.predictions import Predictions
 
-ROUNDING = 1e-6
-SUM_ROUNDING = 0.02
 CHECKED_ROWS = 2_000
 MAX_HARD_CLASSES = 20
+# This many models, spread over the pool, show which class the pool speaks of.
+DIRECTION_MODELS = 16
 
 
 def as_values(predictions: Any) -> np.ndarray:
@@ -38,8 +41,89 @@ def prepare(
 ) -> tuple[Predictions, Labels, np.ndarray]:
     """Return the predictions, the labels and the classes (none for regression)."""
     require_choice("task", task, [None, "binary", "multiclass", "classification", "regression"])
-    names = list(getattr(predictions, "columns", []))
-    values, y = as_values(predictions), np.asarray(y)
+    values = as_values(predictions)
+    labels, found = _labels(values, y, sample_weight, task, classes)
+    names = model_names(getattr(predictions, "columns", []), values.shape[1])
+    pool, notes = read_pool(values, labels, found, names)
+    for note in notes:
+        warnings.warn(note, stacklevel=4)
+    if classes is None and speaks_of_the_first_class(pool, labels):
+        negative, positive = found.tolist()
+        raise InputError(
+            f"The predictions fall as {positive!r} gets likelier, so they seem to be those of {negative!r}. "
+            f"If so, pass classes={[positive, negative]}."
+        )
+    return pool, labels, found
+
+
+def model_names(columns: Sequence[Any], models: int) -> list[str]:
+    """As messages give them."""
+    return [repr(name) for name in columns] or [f"model {model}" for model in range(models)]
+
+
+def read_pool(
+    values: np.ndarray, labels: Labels, classes: np.ndarray, names: list[str]
+) -> tuple[Predictions, list[str]]:
+    """The pool with each model's kind of prediction worked out, and notes on the models left out."""
+    pool, notes = Predictions.of(values), []
+    smallest, largest = pool.extremes()
+    pool.usable[:] = np.isfinite(smallest) & np.isfinite(largest)
+    if not pool.usable.any():
+        row = 1 + np.flatnonzero(~np.isfinite(values[:, 0]).all(axis=1))[0]
+        raise InputError(f"Every model has missing or infinite predictions: {names[0]} in row {row:,}.")
+    if not pool.usable.all():
+        notes.append(f"Left out for missing or infinite predictions: {_listed(~pool.usable, names)}.")
+    if not labels.classes:
+        return pool, notes
+
+    odd = pool.usable & ((smallest < -ROUNDING) | (largest > 1 + ROUNDING))
+    if values.shape[2] == 1:
+        odd = _read_votes(pool, classes, odd, smallest, largest)
+    else:
+        odd |= pool.usable & kinds.improper_rows(values[:CHECKED_ROWS]).any(axis=0)
+    if odd.any():
+        pool.scores[odd] = kinds.find_scores(values[:, odd], [names[model] for model in np.flatnonzero(odd)])
+        ranks = np.flatnonzero(odd)[kinds.are_ranks(values[:, odd])]
+        pool.span[ranks] = len(values) + 1
+    pool = replace(pool, values=narrow_models(values, pool.scores & ~pool.ranks))
+    if pool.scores.any() and not speaks_of_the_first_class(pool, labels):
+        notes += _leave_out_unrelated(pool, labels, names)
+    return pool, notes
+
+
+def narrow_models(values: np.ndarray, logits: np.ndarray) -> np.ndarray:
+    """Like `narrow`, but two classes' `logits` only mean something as their difference."""
+    if values.shape[2] == 2 and logits.any():
+        return values[:, :, 1:] - logits[:, None] * values[:, :, :1]
+    return narrow(values)
+
+
+def speaks_of_the_first_class(pool: Predictions, labels: Labels) -> bool:
+    if labels.classes != 2:
+        return False
+    usable = np.flatnonzero(pool.usable)
+    models = usable[:: -(-len(usable) // DIRECTION_MODELS)]
+    rows = kinds.judged_rows(labels)
+    return kinds.are_inverted(pool.members(models, rows), labels[rows])
+
+
+def _leave_out_unrelated(pool: Predictions, labels: Labels, names: list[str]) -> list[str]:
+    """Any column of numbers could pass for scores, so they must show that they follow the target."""
+    unrelated = pool.scores.copy()
+    unrelated[pool.scores] = ~kinds.follow_the_target(pool.values[:, pool.scores], labels)
+    if not unrelated.any():
+        return []
+    pool.usable[unrelated] = False
+    reason = f"neither probabilities, nor logits or ranks that follow the target: {_listed(unrelated, names)}"
+    if not pool.usable.any():
+        raise InputError(f"The predictions are {reason}. If they are amounts, set `task` to regression.")
+    return [f"Left out as {reason}."]
+
+
+def _labels(
+    values: np.ndarray, y: Any, sample_weight: Any, task: str | None, classes: Sequence[Any] | None
+) -> tuple[Labels, np.ndarray]:
+    y = np.asarray(y)
     y = y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
     if y.shape != values.shape[:1]:
         raise InputError(f"There are {len(values):,} rows of predictions, but y has shape {y.shape}.")
@@ -49,51 +133,15 @@ def prepare(
     weight = check_weights(sample_weight, len(y))
     if not weight[known].any():
         raise InputError("Every labelled row has a sample weight of zero.")
-
-    pool = Predictions.of(values)
-    step = pool.block_rows
-    ranges = [
-        (block.min(axis=0), block.max(axis=0))
-        for block in (values[i : i + step] for i in range(0, len(y), step))
-    ]
-    smallest, largest = (
-        np.min([r[0] for r in ranges], axis=(0, 2)),
-        np.max([r[1] for r in ranges], axis=(0, 2)),
-    )
-    pool.usable[:] = np.isfinite(smallest) & np.isfinite(largest)
-    if not pool.usable.any():
-        raise InputError("Every model has missing or infinite predictions.")
-    if not pool.usable.all():
-        warnings.warn(
-            f"Left out for missing or infinite predictions: {_named(~pool.usable, names)}.", stacklevel=3
-        )
-
-    found = _classes(values, y[known], task, classes)
-    codes = np.full(len(y), np.nan)
-    if not len(found):
-        codes[known] = y[known]
-        if np.isinf(codes).any():
-            raise InputError("y has infinite values.")
-        return pool, Labels.of(codes, weight, 0), found
-    order = np.argsort(found)
-    codes[known] = order[np.searchsorted(found, y[known], sorter=order)]
-    odd = pool.usable & ((smallest < -ROUNDING) | (largest > 1 + ROUNDING))
-    if values.shape[2] == 1:
-        odd = _rescale_votes(pool, found, odd, smallest, largest)
+    found, codes = _classes(values, y[known], task, classes), np.full(len(y), np.nan)
+    if len(found):
+        order = np.argsort(found)
+        codes[known] = order[np.searchsorted(found, y[known], sorter=order)]
     else:
-        odd |= pool.usable & (abs(values[:CHECKED_ROWS].sum(axis=2) - 1) > SUM_ROUNDING).any(axis=0)
-    if odd.any():
-        raise InputError(
-            f"Not probabilities: {_named(odd, names)}, with values from {smallest[odd].min():.3g} to "
-            f"{largest[odd].max():.3g}. Probabilities lie in [0, 1] and sum to 1 over classes. "
-            "Convert logits with a sigmoid or softmax, divide ranks by their count, "
-            "or set `task` to regression."
-        )
-    return (
-        Predictions(narrow(values), pool.low, pool.span, pool.usable),
-        Labels.of(codes, weight, len(found)),
-        found,
-    )
+        codes[known] = y[known]
+    if np.isinf(codes).any():
+        raise InputError("y has infinite values.")
+    return Labels.of(codes, weight, len(found)), found
 
 
 def _is_known(y: np.ndarray) -> np.ndarray:
@@ -135,7 +183,7 @@ def _classes(values: np.ndarray, y: np.ndarray, task: str | None, given: Sequenc
     return np.arange(0)
 
 
-def _rescale_votes(
+def _read_votes(
     pool: Predictions, classes: np.ndarray, odd: np.ndarray, smallest: np.ndarray, largest: np.ndarray
 ) -> np.ndarray:
     """Recognise hard labels and -1/+1 votes among the `odd` models, and return those still unexplained."""
@@ -152,10 +200,11 @@ def _rescale_votes(
             fits = ((sample == low) | (sample == high)).all(axis=0)
             fits &= np.isin(smallest, (low, high)) & np.isin(largest, (low, high))
         if (fits & odd).any():
-            pool.low[fits], pool.span[fits], odd = low, high - low, odd & ~fits
+            pool.low[fits], pool.span[fits] = low, high - low
+            odd = odd & ~fits
     return odd
 
 
-def _named(models: np.ndarray, names: list[Any]) -> str:
-    listed = [repr(names[m]) if names else f"model {m}" for m in np.flatnonzero(models)]
+def _listed(models: np.ndarray, names: list[str]) -> str:
+    listed = [names[model] for model in np.flatnonzero(models)]
     return ", ".join(listed[:5]) + (f" and {len(listed) - 5} more" if len(listed) > 5 else "")

@@ -5,6 +5,7 @@ This is the independent check on the active-set path, so it uses none of that pa
 
 import numpy as np
 
+from secateur.selection.absolute import AbsoluteProblem
 from secateur.selection.problem import Setting, WeightProblem
 
 # An interior-point method leaves every weight a little above zero.
@@ -30,13 +31,16 @@ def solve_literally(problem: WeightProblem, setting: Setting, among: np.ndarray)
         slack = cp.Variable(int(known.sum()), nonneg=True)
         constraints.append(cp.multiply(2 * labels.y[known] - 1, (2 * values[known, 0] - 1) @ w) + slack >= 1)
         objective = 4 * smoothness + setting.lam * (labels.weight[known] @ slack)
+    elif isinstance(problem, AbsoluteProblem):
+        errors = values[known, 0] @ w - labels.y[known]
+        sizes = cp.norm(cp.vstack([errors, np.full(known.sum(), problem.corner)]) / problem.error, axis=0)
+        objective = labels.weight[known] @ sizes + setting.ridge * cp.sum_squares(w)
+        objective += smoothness * (1 / setting.lam / problem.unit)
     else:
         root = np.sqrt(labels.weight[known]).repeat(values.shape[1])
         errors = values[known].reshape(-1, len(models)) @ w - labels.targets[known].ravel()
-        objective = cp.sum_squares(cp.multiply(root, errors)) + setting.ridge * problem.unit * cp.sum_squares(
-            w
-        )
-        objective = (objective + smoothness * (1 / setting.lam)) / (problem.unit or 1)
+        penalty = setting.ridge * problem.unit * cp.sum_squares(w) + smoothness * (1 / setting.lam)
+        objective = (cp.sum_squares(cp.multiply(root, errors)) + penalty) / (problem.unit or 1)
     cp.Problem(cp.Minimize(objective), constraints).solve(cp.CLARABEL, tol_gap_rel=1e-10, tol_feas=1e-10)
     if w.value is None:
         raise RuntimeError("Clarabel found no solution.")

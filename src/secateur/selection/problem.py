@@ -1,13 +1,12 @@
-"""The selection QP on a working set of models, whose columns of Q are computed as they are needed.
+"""What the selection problems share: a working set of models, the graph term, and the loop that solves them.
 
-    hinge:    w'Gw + lam * sum_i s_i (1 - y_i p_i'w)                     p and y in [-1, 1]
-    squared:  w'Gw / lam + sum_i s_i |p_i'w - y_i|^2 + ridge * u |w|^2    u: the best model's mean loss
-
-G = P L P'. On the simplex p_i'w - y_i = (p_i - y_i)'w, so the squared loss is w'RR'w with R the residuals.
+Each minimises a loss of the blend P'w plus the graph term w'Gw, with G = P L P' and w on the simplex. Only
+the working set's columns of G are computed. The gradient over all models then says which should join it.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -19,10 +18,6 @@ from secateur.selection.predictions import Predictions
 
 FIRST_MODELS = 12
 ENTERING_MODELS = 12
-# The whole Gram matrix of this many models costs less than several passes for some of its columns.
-FEW_MODELS = 256
-# With more rows than this, a solve on a sample first says which columns are worth a pass over all rows.
-SCOUT_ROWS, SAMPLE_ROWS = 40_000, 8_000
 # Cells of the (rows, outputs, models) array that one pass multiplies by.
 PASS_CELLS = 1 << 26
 
@@ -40,182 +35,132 @@ class Setting:
             raise InputError(f"ridge must be zero or more, not {self.ridge!r}.")
 
 
-class WeightProblem:
-    """`fold` numbers each row, for cross-validation. `in_graph` marks the Laplacian's rows; None is all."""
+@dataclass(frozen=True)
+class RowLinks:
+    """How rows belong together.
 
-    def __init__(
-        self,
-        predictions: Predictions,
-        labels: Labels,
-        loss: str,
-        laplacian: Laplacian | None = None,
-        fold: np.ndarray | None = None,
-        in_graph: np.ndarray | None = None,
-    ) -> None:
-        self.predictions, self.labels, self.loss, self.laplacian = predictions, labels, loss, laplacian
+    `fold` numbers each row for cross-validation, in time order if `ordered`. Rows of one of `groups` are not
+    independent. `in_graph` marks the Laplacian's rows; None is all.
+    """
+
+    fold: np.ndarray | None = None
+    ordered: bool = False
+    groups: np.ndarray | None = None
+    laplacian: Laplacian | None = None
+    in_graph: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
+class WorkingOptimum:
+    """`weights` of the working set, the `gradient` over all models, and the least slope worth following."""
+
+    weights: np.ndarray
+    gradient: np.ndarray
+    tolerance: float
+
+
+class WeightProblem:
+    """`unit` is the best model's mean loss. `graph` is G[:, working]."""
+
+    loss: ClassVar[str]
+    unit: float
+
+    def __init__(self, predictions: Predictions, labels: Labels, links: RowLinks) -> None:
+        self.predictions, self.labels, self.links = predictions, labels, links
+        self.laplacian = links.laplacian
         rows, self.models = predictions.values.shape[:2]
-        self.fold = np.zeros(rows, int) if fold is None else fold
+        self.fold = np.zeros(rows, int) if links.fold is None else links.fold
         self.fold_rows = [np.flatnonzero(self.fold == number) for number in range(self.fold.max() + 1)]
         self.mass = np.bincount(self.fold, labels.weight)
-        self.in_graph = slice(None) if in_graph is None or in_graph.all() else np.flatnonzero(in_graph)
+        everywhere = links.in_graph is None or links.in_graph.all()
+        self.in_graph = slice(None) if everywhere else np.flatnonzero(np.asarray(links.in_graph))
         self.targets = labels.targets
         self.centre = 1 / labels.classes if labels.classes else labels.mean(labels.y)
         self.working = np.arange(0)
         self.graph = np.zeros((self.models, 0))
-        self.gram = np.zeros((len(self.mass), self.models, 0))
-        if loss == "hinge":
-            signed = (labels.weight * (2 * labels.y - 1))[:, None, None]
-            self.margins = np.array(
-                [2 * predictions.project(signed, r)[:, 0] - signed[r].sum() for r in self.fold_rows]
-            )
-            self.load(self._best(-self.margins.sum(axis=0), FIRST_MODELS))
-        else:
-            self.load(self._first_models())
-            self.unit = self.gram[:, self.working].sum(axis=0).diagonal().min() / self.mass.sum()
 
     def solve(self, settings: Sequence[Setting]) -> np.ndarray:
         """(settings, models): the optimum of each over all models. One pass over the rows serves them all."""
         weights = np.zeros((len(settings), self.models))
-        waiting, start = list(range(len(settings))), None
+        unsolved, start = list(range(len(settings))), None
         while True:
             wanted: dict[int, np.ndarray] = {}
-            for index in waiting:
-                columns, linear = self.columns(settings[index])
+            for index in unsolved:
+                # Each starts from its own last solution, or else from its neighbour's.
                 start = weights[index] if weights[index].any() else start
-                Q, c = _symmetric(columns[self.working]), linear[self.working]
-                solution = active_set.solve(Q, c, None if start is None else start[self.working])
-                weights[index, self.working], start = solution, weights[index]
-                slope = 2 * (columns @ solution) - linear
-                slope -= slope @ start
-                slope[self.working] = 0
-                steep = slope < -active_set.TOLERANCE * (Q.diagonal() + abs(c)) @ solution
-                if (steep & self.predictions.usable).any():
-                    entering = self._best(slope, max(ENTERING_MODELS, int((solution > 0).sum())))
-                    wanted[index] = entering[steep[entering]]
+                optimum = self._solve_working(settings[index], None if start is None else start[self.working])
+                weights[index, self.working] = optimum.weights
+                start = weights[index]
+                if len(entering := self._entering(optimum)):
+                    wanted[index] = entering
             if not wanted:
                 return weights
             self.load(np.unique(np.concatenate(list(wanted.values()))))
-            waiting = list(wanted)
-
-    def columns(self, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
-        """Q[:, working] and c, for the objective w'Qw - c'w."""
-        share = np.ones(len(self.mass))
-        if setting.folds is not None:
-            # Scaled up to all rows, so that a lam means the same in cross-validation as after it.
-            share = (
-                np.bincount(setting.folds, minlength=len(share))
-                * self.mass.sum()
-                / self.mass[list(setting.folds)].sum()
-            )
-        if self.loss == "hinge":
-            return 4 * self.graph, setting.lam * (share @ self.margins)
-        columns = np.tensordot(share, self.gram, 1)
-        if self.laplacian is not None:
-            columns += self.graph / setting.lam
-        columns[self.working, np.arange(len(self.working))] += setting.ridge * self.unit
-        return columns, np.zeros(self.models)
-
-    def restricted(self, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
-        """Q and c among the working set."""
-        columns, linear = self.columns(setting)
-        return _symmetric(columns[self.working]), linear[self.working]
+            unsolved = list(wanted)
 
     def measure(self, setting: Setting, weights: np.ndarray, among: np.ndarray) -> tuple[float, float]:
         """The objective, and a bound on how far it is above the optimum over the models marked `among`."""
         self.load(np.flatnonzero(weights))
-        columns, linear = self.columns(setting)
-        half = columns @ weights[self.working]
-        gradient = 2 * half - linear
-        constant = setting.lam * self.mass.sum() if self.loss == "hinge" else 0
-        return float((half - linear) @ weights + constant), max(
-            0.0, float(gradient @ weights - gradient[among].min())
-        )
+        objective, gradient = self.evaluate(setting, weights[self.working])
+        return objective, max(0.0, float(gradient @ weights - gradient[among].min()))
 
     def load(self, models: np.ndarray) -> None:
         """Add models to the working set."""
+        if len(new := models[self._outside()[models]]):
+            self._add(new)
+
+    def evaluate(self, setting: Setting, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """At these weights of the working set: the objective, and its gradient over all models."""
+        raise NotImplementedError
+
+    def quadratic(self, setting: Setting, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Q and c among the working set, so that w'Qw - c'w follows the objective `near` those weights."""
+        raise NotImplementedError
+
+    def _solve_working(self, setting: Setting, start: np.ndarray | None) -> WorkingOptimum:
+        raise NotImplementedError
+
+    def _take(self, values: np.ndarray) -> None:
+        """Keep what the loss needs of the (rows, outputs, models) predictions of models that join."""
+
+    def _add(self, new: np.ndarray) -> None:
+        step = max(1, PASS_CELLS // self.targets.size)
+        for start in range(0, len(new), step):
+            values = self.predictions.members(new[start : start + step]).transpose(0, 2, 1)
+            self.graph = np.hstack([self.graph, self._graph_columns(values)])
+            self._take(values)
+        self.working = np.concatenate([self.working, new])
+
+    def _outside(self) -> np.ndarray:
         outside = self.predictions.usable.copy()
         outside[self.working] = False
-        new = models[outside[models]]
-        if not len(new):
-            return
-        # A whole Gram matrix is symmetric, so it costs as much as half of its columns.
-        whole = self.loss == "squared" and len(self.working) + len(new) > self.models / 3
-        if whole:
-            new = np.flatnonzero(outside)
-        grams = (
-            [self.gram, np.array([self._whole_gram(rows)[:, new] for rows in self.fold_rows])]
-            if whole
-            else [self.gram]
-        )
-        graphs = [self.graph, np.zeros((self.models, len(new)))] if self.laplacian is None else [self.graph]
-        step = max(1, PASS_CELLS // self.targets.size)
-        for start in range(0, len(new), step) if self.laplacian is not None or not whole else ():
-            values = self.predictions.members(new[start : start + step]).transpose(0, 2, 1)
-            if self.laplacian is not None:
-                graphs.append(self._graph_columns(self.laplacian, values))
-            if self.loss == "squared" and not whole:
-                grams.append(self._gram_columns(values))
-        self.working = np.concatenate([self.working, new])
-        self.gram, self.graph = np.concatenate(grams, axis=2), np.hstack(graphs)
-        if self.loss == "squared":
-            self._drop_copies(len(new))
+        return outside
 
-    def _drop_copies(self, newest: int) -> None:
-        """Rule out exact copies of the newest models, over which the ridge would spread their weight."""
-        values, usable, gram = self.predictions.values, self.predictions.usable, self.gram.sum(axis=0)
-        positions = np.arange(len(self.working) - newest, len(self.working))
-        own = gram[self.working[positions], positions]
-        for position, other in np.argwhere((abs(gram[:, positions] - own) <= 1e-5 * own).T):
-            model = self.working[positions[position]]
-            if other != model and usable[model] and usable[other]:
-                usable[other] = not all(
-                    np.array_equal(v[:, model], v[:, other]) for v in (values[:256], values)
-                )
-        kept = usable[self.working]
-        self.working, self.gram, self.graph = (
-            part.compress(kept, axis=-1) for part in (self.working, self.gram, self.graph)
-        )
+    def _entering(self, optimum: WorkingOptimum) -> np.ndarray:
+        """The models outside the working set that lower the objective most steeply."""
+        slope = optimum.gradient - optimum.gradient[self.working] @ optimum.weights
+        slope[self.working] = 0
+        steep = (slope < -optimum.tolerance) & self.predictions.usable
+        if not steep.any():
+            return np.arange(0)
+        steepest = self._best(slope, max(ENTERING_MODELS, int(np.count_nonzero(optimum.weights))))
+        return steepest[steep[steepest]]
 
-    def _whole_gram(self, rows: np.ndarray) -> np.ndarray:
-        gram = np.zeros((self.models, self.models))
-        for residual in self.predictions.residuals(self.targets, self.labels.weight, rows):
-            gram += residual.T @ residual
-        return gram
+    def _shares(self, setting: Setting) -> np.ndarray:
+        """What each fold counts for: scaled up to all rows, so a lam means the same in cross-validation."""
+        if setting.folds is None:
+            return np.ones(len(self.mass))
+        counted = np.bincount(setting.folds, minlength=len(self.mass))
+        return counted * self.mass.sum() / (counted @ self.mass)
 
-    def _gram_columns(self, values: np.ndarray) -> np.ndarray:
-        factors = np.subtract(values, self.targets[:, :, None], out=values)
-        factors *= self.labels.weight[:, None, None]
-        shifts = np.zeros((len(self.mass), 1, factors.shape[2]))
-        for number, shift in enumerate(shifts):
-            shift[:] = np.tensordot(self.targets * (self.fold == number)[:, None], factors, 2)
-        return np.array([self.predictions.project(factors, rows) for rows in self.fold_rows]) - shifts
-
-    def _graph_columns(self, laplacian: Laplacian, values: np.ndarray) -> np.ndarray:
+    def _graph_columns(self, values: np.ndarray) -> np.ndarray:
+        if self.laplacian is None:
+            return np.zeros((self.models, values.shape[2]))
         centred = values[self.in_graph] - self.centre
-        factors = np.zeros(values.shape)
-        factors[self.in_graph] = (laplacian @ centred.reshape(len(centred), -1)).reshape(centred.shape)
-        return self.predictions.project(factors, np.arange(len(values))) - self.centre * factors.sum(
-            axis=(0, 1)
-        )
-
-    def _first_models(self) -> np.ndarray:
-        if self.laplacian is None and self.models <= FEW_MODELS:
-            return np.arange(self.models)
-        rows = np.flatnonzero(self.labels.weight)
-        if len(rows) > SCOUT_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, SAMPLE_ROWS, replace=False))
-            scout, setting = (
-                WeightProblem(self.predictions[rows], self.labels[rows], self.loss),
-                Setting(np.inf, 100),
-            )
-            weights = scout.solve([setting])[0]
-            gradient = scout.columns(setting)[0] @ weights[scout.working]
-            likely = self._best(gradient, FIRST_MODELS + 2 * int((weights > 0).sum()))
-            return np.union1d(likely, scout.working[np.argsort(scout.restricted(setting)[0].diagonal())[:4]])
-        blocks = self.predictions.residuals(self.targets, self.labels.weight, np.arange(len(self.targets)))
-        return self._best(
-            np.sum([np.einsum("rm,rm->m", block, block) for block in blocks], axis=0), FIRST_MODELS
-        )
+        smoothed = np.zeros(values.shape)
+        smoothed[self.in_graph] = (self.laplacian @ centred.reshape(len(centred), -1)).reshape(centred.shape)
+        uncentred = self.predictions.project(smoothed, np.arange(len(values)))
+        return uncentred - self.centre * smoothed.sum(axis=(0, 1))
 
     def _best(self, losses: np.ndarray, count: int) -> np.ndarray:
         """The usable models of least loss. One stands for all with the same loss, likely its copies."""
@@ -223,5 +168,29 @@ class WeightProblem:
         return usable[np.unique(losses[usable], return_index=True)[1][:count]]
 
 
-def _symmetric(matrix: np.ndarray) -> np.ndarray:
+class QuadraticProblem(WeightProblem):
+    """A problem whose objective is exactly w'Qw - c'w, plus a constant."""
+
+    def columns(self, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
+        """Q[:, working] and c."""
+        raise NotImplementedError
+
+    def evaluate(self, setting: Setting, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        columns, c = self.columns(setting)
+        Qw = columns @ weights
+        return float((Qw - c)[self.working] @ weights), 2 * Qw - c
+
+    def quadratic(self, setting: Setting, near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        columns, c = self.columns(setting)
+        return symmetric(columns[self.working]), c[self.working]
+
+    def _solve_working(self, setting: Setting, start: np.ndarray | None) -> WorkingOptimum:
+        columns, all_c = self.columns(setting)
+        Q, c = symmetric(columns[self.working]), all_c[self.working]
+        weights = active_set.solve(Q, c, start)
+        tolerance = active_set.TOLERANCE * (Q.diagonal() + abs(c)) @ weights
+        return WorkingOptimum(weights, 2 * (columns @ weights) - all_c, tolerance)
+
+
+def symmetric(matrix: np.ndarray) -> np.ndarray:
     return (matrix + matrix.T) / 2

@@ -1,29 +1,30 @@
-"""From a problem to a finished ensemble: tuning, pruning to a budget, and calibration."""
+"""From a problem to a finished ensemble: tuning, trimming to its limits, calibration and the decision."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from secateur.model.blend import Blend
 from secateur.scoring.decision import Decision
+from secateur.scoring.labels import Labels
 from secateur.scoring.metrics import Metric, smooth_metric
 from secateur.scoring.rules import most_likely
-from secateur.selection import budget
-from secateur.selection.blend import Blend, calibrated
-from secateur.selection.budget import Costs
+from secateur.scoring.uncertainty import Answers, Contest, proven_lead
+from secateur.selection.baselines import best_single
+from secateur.selection.calibration import calibrated
 from secateur.selection.literal import solve_literally
+from secateur.selection.posing import RIDGE
 from secateur.selection.problem import Setting, WeightProblem
+from secateur.selection.scale import CommonScale
+from secateur.selection.trimming import Limits, trim
 
 LAMS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
-# Enough to make the optimum unique. More gave larger ensembles, and no better ones.
-RIDGE = 1.0
-# A member must save the loss of this many average rows, and this share of all loss besides.
-MIN_GAIN_ROWS, MIN_GAIN_SHARE = 1.0, 2e-4
 FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Ensemble:
+class Weighting:
     """`gap` bounds `objective` minus the optimum: over all models or, if pruned, over those kept."""
 
     weights: np.ndarray
@@ -40,26 +41,24 @@ class Ensemble:
 
 @dataclass(frozen=True)
 class Selector:
-    """`ordered` says that the problem's folds are in time order, so that none may learn from a later one."""
+    """If `guarded`, a single model that clearly beats the blend by the metric takes its place."""
 
+    scale: CommonScale
     problem: WeightProblem
     metric: Metric
-    prune: bool = True
+    limits: Limits = field(default_factory=Limits)
     calibrate: bool = True
-    max_models: int | None = None
-    max_cost: float | None = None
-    costs: Costs | None = None
+    guarded: bool = True
     solver: str = "active-set"
-    ordered: bool = False
 
     def grid(self, lams: Sequence[float], ridge: float = RIDGE) -> list[Setting]:
         """Settings to choose from, the most cautious first."""
+        falling = sorted(lams, reverse=True) if self.problem.laplacian else []
         if self.problem.loss == "hinge":
-            return [Setting(lam) for lam in (sorted(lams, reverse=True) if self.problem.laplacian else [1.0])]
-        lams = [np.inf, *sorted(lams, reverse=True)] if self.problem.laplacian else [np.inf]
-        return [Setting(lam, ridge) for lam in lams]
+            return [Setting(lam) for lam in falling or [1.0]]
+        return [Setting(lam, ridge) for lam in [np.inf, *falling]]
 
-    def choose(self, settings: Sequence[Setting]) -> Ensemble:
+    def choose(self, settings: Sequence[Setting]) -> Weighting:
         """Tune, fit and set the decision rule: the one way from a problem to an ensemble."""
         return self.fit([self.tune(settings)])[0]
 
@@ -68,82 +67,90 @@ class Selector:
         pairs = self.pairs()
         if len(settings) == 1 or not pairs:
             return settings[0]
-        solved = self.problem.solve(
-            [replace(setting, folds=train) for train, _ in pairs for setting in settings]
-        )
+        solved = self.problem.solve([replace(each, folds=train) for train, _ in pairs for each in settings])
         used = np.flatnonzero(solved.any(axis=0))
         members = self.problem.predictions.members(used)
-        by_fold = solved[:, used].reshape(len(pairs), len(settings), -1)
-        blends = [np.tensordot(w, members[rows], (1, 1)) for w, (_, rows) in zip(by_fold, pairs, strict=True)]
-        labels = self.problem.labels[np.concatenate([rows for _, rows in pairs])]
-        tie_break = smooth_metric(labels.classes)
-        losses = [
-            (self.metric.loss(labels, blend), tie_break.loss(labels, blend)) for blend in np.hstack(blends)
+        weights_by_fold = solved[:, used].reshape(len(pairs), len(settings), len(used))
+        # Each is (settings, held-out rows, outputs).
+        blends_by_fold = [
+            np.tensordot(weights, members[rows], (1, 1))
+            for weights, (_, rows) in zip(weights_by_fold, pairs, strict=True)
         ]
+        blends = self.scale.restore(np.concatenate(blends_by_fold, axis=1))
+        labels = self.scale.labels[np.concatenate([rows for _, rows in pairs])]
+        tie_break = smooth_metric(labels.classes)
+        losses = [(self.metric.loss(labels, blend), tie_break.loss(labels, blend)) for blend in blends]
         return settings[losses.index(min(losses))]
 
     def pairs(self) -> list[tuple[tuple[int, ...], np.ndarray]]:
-        """Cross-validation's (training folds, held-out rows)."""
-        folds = np.flatnonzero(self.problem.mass).tolist()
-        trains = {
-            held: tuple(f for f in folds if (f < held if self.ordered else f != held)) for held in folds
-        }
-        return [(train, self.problem.fold_rows[held]) for held, train in trains.items() if train]
+        """Cross-validation's (training folds, held-out rows). In time order, none learns from a later one."""
+        folds, pairs = np.flatnonzero(self.problem.mass).tolist(), []
+        for place, held in enumerate(folds):
+            later = [] if self.problem.links.ordered else folds[place + 1 :]
+            if train := (*folds[:place], *later):
+                pairs.append((train, self.problem.fold_rows[held]))
+        return pairs
 
-    def fit(self, settings: Sequence[Setting]) -> list[Ensemble]:
+    def fit(self, settings: Sequence[Setting]) -> list[Weighting]:
         return [self.finish(*pair) for pair in zip(settings, self.problem.solve(settings), strict=True)]
 
-    def validate(self, setting: Setting) -> tuple[np.ndarray, np.ndarray]:
-        """Rows, and their predictions by finished ensembles that never saw their labels."""
+    def validate(self, setting: Setting) -> tuple[np.ndarray, Answers]:
+        """Rows, and the answers for them of finished ensembles that never saw their labels."""
         pairs = self.pairs() or [(None, np.arange(len(self.problem.fold)))]  # type: ignore[list-item]
-        ensembles = self.fit([replace(setting, folds=train) for train, _ in pairs])
-        blends = [
-            ensemble.blend(self.problem.predictions.members(ensemble.members)[rows])
-            for ensemble, (_, rows) in zip(ensembles, pairs, strict=True)
-        ]
-        return np.concatenate([rows for _, rows in pairs]), np.concatenate(blends)
+        fitted = self.fit([replace(setting, folds=train) for train, _ in pairs])
+        answers = [self._answers(each, rows) for each, (_, rows) in zip(fitted, pairs, strict=True)]
+        return np.concatenate([rows for _, rows in pairs]), Answers.join(answers)
 
-    def finish(self, setting: Setting, optimum: np.ndarray) -> Ensemble:
-        problem, labels = self.problem, self.problem.labels
-        weights = self._trim(setting, optimum)
+    def labels(self, folds: tuple[int, ...] | None) -> Labels:
+        """All rows' labels, with no weight outside these folds."""
+        labels = self.scale.labels
+        if folds is None:
+            return labels
+        return replace(labels, weight=labels.weight * np.isin(self.problem.fold, folds))
+
+    def finish(self, setting: Setting, optimum: np.ndarray) -> Weighting:
+        problem = self.problem
+        weights = trim(problem, setting, optimum, self.limits)
         among = problem.predictions.usable if np.array_equal(weights, optimum) else weights > 0
         if self.solver == "clarabel" and setting.folds is None:
-            bounded = self.max_models or self.max_cost
-            weights = solve_literally(problem, setting, weights > 0 if bounded else among)
-        members = np.flatnonzero(weights)
-        blend = Blend(weights[members].tolist())
-        if setting.folds is not None:
-            labels = replace(labels, weight=labels.weight * np.isin(problem.fold, setting.folds))
+            weights = solve_literally(problem, setting, weights > 0 if self.limits.bounded else among)
+        weighting = self._complete(setting, weights, among)
+        # In regression the loss is the metric itself, and a single model is among the blends it chose from.
+        if not (self.guarded and problem.loss == "squared" and problem.labels.classes):
+            return weighting
+        better = self._better_single(weighting)
+        if better is None:
+            return weighting
+        alone = np.arange(problem.models) == better
+        return self._complete(setting, alone.astype(float), alone)
+
+    def _complete(self, setting: Setting, weights: np.ndarray, among: np.ndarray) -> Weighting:
+        """Add the calibration and the decision rule to the weights."""
+        problem, labels, members = self.problem, self.labels(setting.folds), np.flatnonzero(weights)
+        blend, decision = Blend(weights[members].tolist()), Decision()
         if self.calibrate and problem.loss == "squared" and labels.classes:
             blend = calibrated(blend, problem.predictions.members(members), labels)
-        decision = Decision()
         if self.metric.rule is not most_likely:
             decision = self.metric.rule(labels, blend(problem.predictions.members(members)))
-        return Ensemble(weights, blend, decision, setting, *problem.measure(setting, weights, among))
+        objective, gap = problem.measure(setting, weights, among)
+        return Weighting(weights, self.scale.carried(blend, members), decision, setting, objective, gap)
 
-    def _trim(self, setting: Setting, optimum: np.ndarray) -> np.ndarray:
-        problem, pruning = self.problem, self.prune and self.problem.loss == "squared"
-        if not (pruning or self.max_models or self.max_cost):
-            return optimum
-        if self.max_cost:
-            problem.load(np.flatnonzero(problem.predictions.usable))
-        Q, c = problem.restricted(setting)
-        limit = self.max_models or len(c)
-        gain = problem.unit * (MIN_GAIN_ROWS + MIN_GAIN_SHARE * problem.mass.sum()) if pruning else 0
-        kept = budget.prune(Q, c, optimum[problem.working], gain, limit)
-        if np.count_nonzero(kept) == self.max_models:
-            # Dropping members one by one can miss a better set, which growing one may find.
-            grown = budget.within(Q, c, Costs(np.ones(len(c)), np.arange(len(c))), limit, gain)
-            kept = min(kept, grown, key=lambda weights: budget.objective(Q, c, weights))
-        if (
-            self.max_cost
-            and self.costs
-            and (costs := self.costs[problem.working]).total(kept) > self.max_cost
-        ):
-            kept = budget.prune(Q, c, budget.within(Q, c, costs, self.max_cost, gain / 4), gain, limit)
-        weights = np.zeros(problem.models)
-        weights[problem.working] = kept
-        return weights
+    def _better_single(self, weighting: Weighting) -> int | None:
+        """The best of the likely models on the survey's rows, if it beats the ensemble beyond noise."""
+        survey, groups = self.scale.survey, self.problem.links.groups
+        labels = self.labels(weighting.setting.folds)[survey.rows]
+        allowed = self.limits.affordable(self.problem.models) & self.problem.predictions.usable
+        models = survey.contenders(allowed)
+        values = survey.predictions.members(models)
+        best = best_single(values, labels, self.metric)
+        single = Answers.of(values[:, best], self.metric.rule(labels, values[:, best]))
+        answers = single, self._answers(weighting, survey.rows)
+        contest = Contest(self.metric, labels, answers, None if groups is None else groups[survey.rows])
+        return int(models[best]) if proven_lead(contest) > 0 else None
+
+    def _answers(self, weighting: Weighting, rows: np.ndarray) -> Answers:
+        members = self.scale.given.members(weighting.members, rows)
+        return Answers.of(weighting.blend(members), weighting.decision)
 
 
 def default_folds(rows: int, block_rows: int) -> np.ndarray:

@@ -23,7 +23,8 @@ def supplied_predictions(predictor: Ensemble, schema: Schema, target: Target, X:
         if not has_names(X):
             raise InputError(f"This model needs a table with the predictions of {', '.join(models)}.")
         parts.append(model_values(as_table(X).frame, models, target))
-        check_probabilities(parts[0], list(models), target)
+        scale, first = predictor.blend.scale, sum(len(fit.names) for fit in predictor.fits)
+        check_probabilities(parts[0], list(models), target, scale.scores[first:] if scale else None)
     if predictor.given:
         table = _as_in_training(X, schema)
         parts += [member.predict(table).transpose(1, 0, 2) for member in predictor.given]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from secateur.errors import InputError
+from secateur.scoring.labels import Labels
 from secateur.split import assignment
 from secateur.split.assignment import Dealer
 from secateur.split.copies import find_copies, ordering_keys, row_keys
@@ -13,7 +14,7 @@ from secateur.split.dataset import Dataset
 from secateur.split.folds import Folds
 from secateur.split.roles import Roles
 from secateur.split.settings import SplitSettings
-from secateur.tables.predictions import check_probabilities, read_models
+from secateur.tables.predictions import check_members, read_models
 from secateur.tables.reading import concatenate, read_table
 from secateur.tables.schema import Schema
 from secateur.tables.suspects import suspects
@@ -148,5 +149,6 @@ def _external(files: list[Path], table: Table, roles: Roles) -> tuple[dict[str, 
             f"The labels or ids in {files[0].name} differ from the data's. Rows must be in the same order."
         )
     models, values = read_models(frame, [c for c in frame.columns if c not in shared.values()], roles.target)
-    check_probabilities(values, list(models), roles.target)
+    labels = Labels.of(roles.y, roles.weight, len(roles.target.classes))
+    check_members(values, list(models), roles.target, labels)
     return models, values.transpose(1, 0, 2)

@@ -7,11 +7,17 @@ import numpy as np
 import pandas as pd
 
 from secateur.errors import InputError
-from secateur.tables.cells import numbers
+from secateur.scoring import kinds
+from secateur.scoring.labels import Labels
+from secateur.tables.categories import category_codes
+from secateur.tables.cells import numbers, parse_numbers
+from secateur.tables.spellings import NOT_A_VALUE, Vocabulary
 from secateur.tables.table import find_column, listing
 from secateur.tables.target import Target
 
 SEPARATORS = (":", "__", "_", ".", " ")
+# So few predictions may count up by chance.
+FEW_ROWS = 10
 
 
 def model_columns(columns: Sequence[Any], target: Target) -> dict[str, list[Any]]:
@@ -45,16 +51,34 @@ def read_models(
     frame: pd.DataFrame, columns: Sequence[Any], target: Target
 ) -> tuple[dict[str, list[Any]], np.ndarray]:
     """The models among `columns` with the columns of each, and their (rows, models, outputs) predictions."""
-    if not len(columns):
-        raise InputError("There are no columns of predictions.")
+    candidates = [column for column in columns if _holds_predictions(frame[column], target)]
+    if not candidates:
+        others = f" {listing(columns)} hold neither numbers nor classes." if len(columns) else ""
+        raise InputError(f"There are no columns of predictions.{others}")
     models: dict[str, list[Any]] = {}
-    for name, own in model_columns(columns, target).items():
-        # With two classes, `model_0` and `model_1` are one model only if they add up to 1.
-        apart = len(own) == 2 and not np.allclose(
-            sum(numbers(frame[c]) for c in own), 1, atol=0.02, equal_nan=True
-        )
-        models |= {str(column): [column] for column in own} if apart else {name: own}
+    for name, own in model_columns(candidates, target).items():
+        if len(own) == 2 and not _complementary(*(numbers(frame[column]) for column in own)):
+            models |= {str(column): [column] for column in own}
+        else:
+            models[name] = own
     return models, model_values(frame, models, target)
+
+
+def _holds_predictions(series: pd.Series, target: Target) -> bool:
+    """Remarks, names and row numbers do not. A column of mostly numbers or classes does, typos and all."""
+    parsed = parse_numbers(series)
+    if not parsed.stray.any():
+        return not (len(series) > FEW_ROWS and (np.diff(parsed.values) == 1).all())
+    readable = ~np.isnan(parsed.values)
+    if target.classes:
+        vocabulary = Vocabulary([str(label).strip() for label in target.classes], NOT_A_VALUE)
+        readable |= category_codes(series, vocabulary) >= 0
+    return bool(readable.mean() >= 0.5)
+
+
+def _complementary(first: np.ndarray, second: np.ndarray) -> bool:
+    """With two classes, `model_0` and `model_1` are one model only if they add up to 1."""
+    return bool(np.mean(abs(first + second - 1) > kinds.SUM_ROUNDING) < 1 - kinds.MOSTLY)
 
 
 def model_values(frame: pd.DataFrame, models: dict[str, list[Any]], target: Target) -> np.ndarray:
@@ -74,15 +98,12 @@ def _single(series: pd.Series, target: Target) -> np.ndarray:
     classes = len(target.classes)
     if not classes:
         return numbers(series)[:, None]
-    if classes == 2:
-        try:
+    parsed = parse_numbers(series)
+    if classes == 2 and parsed.share >= 0.5:
+        filled = parsed.values[~np.isnan(parsed.values)]
+        if not np.isin(filled, _as_numbers(target.classes)).all():
             values = numbers(series)
-        except InputError:
-            pass
-        else:
-            if not np.isin(values, _as_numbers(target.classes)).all():
-                votes = np.isin(values, (-1, 1)).all()
-                return (values > 0 if votes else values)[:, None]
+            return (np.maximum(values, 0) if np.isin(filled, (-1, 1)).all() else values)[:, None]
     try:
         codes = target.encode(series)[:, None]
     except InputError as error:
@@ -98,12 +119,40 @@ def _as_numbers(labels: list[Any]) -> np.ndarray:
     return pd.to_numeric(pd.Series(labels, dtype=object), errors="coerce").to_numpy(float)
 
 
-def check_probabilities(values: np.ndarray, names: list[str], target: Target) -> None:
-    odd = ((values < -1e-6) | (values > 1 + 1e-6)).any(axis=(0, 2))
-    if values.shape[2] > 1:
-        odd |= (abs(values.sum(axis=2) - 1) > 0.02).any(axis=0)
-    if target.classes and odd.any():
+def check_probabilities(
+    values: np.ndarray, names: list[str], target: Target, scores: Sequence[bool] | None = None
+) -> None:
+    """For a saved model's members, but for those that it knows to give `scores`."""
+    if target.classes:
+        checked = [model for model in range(len(names)) if not (scores and scores[model])]
+        kinds.require_probabilities(values[:, checked], [repr(names[model]) for model in checked])
+
+
+def check_members(values: np.ndarray, names: list[str], target: Target, labels: Labels) -> None:
+    """For models that are to join a pool. The labels can get the file refused, but choose nothing."""
+    if not target.classes:
+        return
+    whole = np.flatnonzero(~np.isnan(values).any(axis=(0, 2)))
+    values, quoted = values[:, whole], np.array([repr(names[model]) for model in whole])
+    scores = kinds.find_scores(values, quoted.tolist())
+    if kinds.are_inverted(values, labels):
+        raise inverted_error(target)
+    values, quoted = values[:, scores], quoted[scores]
+    if (unrelated := ~kinds.follow_the_target(values, labels)).any():
         raise InputError(
-            f"Not probabilities: {listing(names[at] for at in np.flatnonzero(odd))}. "
-            "Convert logits with a sigmoid or softmax, divide ranks by their count, and name ids with `id`."
+            f"{quoted[unrelated][0]} holds neither probabilities, nor logits that follow the target. "
+            "If it is not a model, take it out of the file."
         )
+    if (ranks := kinds.are_ranks(values)).any():
+        raise InputError(
+            f"{quoted[ranks][0]} holds ranks, which a saved model cannot use: a single new row has none. "
+            "Give probabilities or logits, or use `secateur blend`."
+        )
+
+
+def inverted_error(target: Target) -> InputError:
+    negative, positive = target.classes
+    return InputError(
+        f"The predictions are taken for those of {positive!r}, the positive class, but they fall as it gets "
+        f"likelier. If they are those of {negative!r}, name it with --positive (`positive` in a config)."
+    )

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from secateur.model.blend import Blend, hard_votes, logit
+from secateur.model.blend import Blend, logit
 from secateur.model.links import logistic, softmax
 from secateur.scoring.labels import Labels
 
-__all__ = ["Blend", "calibrated", "hard_votes"]
-
 # Ridge penalties, in units of log loss summed over rows.
 PENALTIES = {"a": 50.0, "b": 1.0, "g": 5.0, "a_k": 30.0, "b_k": 2.0, "bias": 10.0}
+# Just enough to keep the slope finite for a model that makes no mistakes.
+PLATT_PENALTY = 0.05
 # Some dozens of coefficients need no more than this many rows x outputs, unless that leaves too few rows.
 FIT_CELLS, FEWEST_ROWS = 60_000, 1000
 # With more classes than this, Newton's steps ignore the curvature between one class's bias and another's.
@@ -20,13 +20,29 @@ EXACT_BIASES = 30
 
 def calibrated(blend: Blend, members: np.ndarray, labels: Labels) -> Blend:
     """Fit the correction on (rows, members, outputs) out-of-fold predictions of classes."""
-    rows = np.flatnonzero(labels.weight)
     count, outputs = members.shape[1:]
-    if len(rows) > (enough := max(FIT_CELLS // outputs, FEWEST_ROWS)):
-        rows = np.random.default_rng(0).choice(rows, enough, replace=False)
+    rows = _fitting_rows(labels, outputs)
     penalty = np.repeat(list(PENALTIES.values()), [1, 1, 1, count, count, outputs])
     fitted = _newton(_features(blend.weights, members[rows]), labels[rows], penalty)
     return replace(blend, coefficients=fitted[:-outputs].tolist(), bias=fitted[-outputs:].tolist())
+
+
+def platt(values: np.ndarray, labels: Labels, scores: bool) -> tuple[float, np.ndarray]:
+    """The slope and biases of a `MemberScale`, for one model's (rows, outputs) probabilities or `scores`."""
+    rows = _fitting_rows(labels, values.shape[1])
+    labels, outputs = labels[rows], values.shape[1]
+    inputs = values[rows] if scores else logit(values[rows].clip(0, 1), outputs)
+    share = labels.weight / labels.weight.sum()
+    centre = share @ inputs
+    spread = np.sqrt(share @ np.square(inputs - centre).mean(axis=1)) or 1.0
+    fitted = _newton((inputs - centre)[None] / spread, labels, np.full(1 + outputs, PLATT_PENALTY))
+    slope = float(fitted[0] / spread)
+    return slope, fitted[1:] - slope * centre
+
+
+def _fitting_rows(labels: Labels, outputs: int) -> np.ndarray:
+    rows, enough = np.flatnonzero(labels.weight), max(FIT_CELLS // outputs, FEWEST_ROWS)
+    return rows if len(rows) <= enough else np.random.default_rng(0).choice(rows, enough, replace=False)
 
 
 def _features(weights: list[float], members: np.ndarray) -> np.ndarray:
@@ -64,7 +80,9 @@ def _newton(features: np.ndarray, labels: Labels, penalty: np.ndarray) -> np.nda
     return point
 
 
-def _curvature(features: np.ndarray, p: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, ...]:
+def _curvature(
+    features: np.ndarray, p: np.ndarray, weight: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The Hessian's blocks: among the coefficients, between them and the biases, and among the biases.
 
     Where the last is only a diagonal, it bounds the true block from above, so the steps stay safe.
