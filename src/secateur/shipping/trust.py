@@ -31,7 +31,12 @@ KNOWN = (
     "xgboost.core.Booster",
     "secateur.pool.plain.voters.MetricVoters",
 )
-HARMLESS = ("numpy.dtype", "collections.OrderedDict", "sklearn.utils._bunch.Bunch")
+HARMLESS = (
+    "numpy.dtype",
+    "collections.OrderedDict",
+    "sklearn.utils._bunch.Bunch",
+    *(f"scipy.sparse._{form}.{form}_{kind}" for form in ("csr", "csc") for kind in ("matrix", "array")),
+)
 # skops judges the types in these libraries. A file that names any other is refused before skops sees it.
 LIBRARIES = ("builtins", "collections", "numpy", "scipy", "sklearn", "xgboost")
 LIBRARY_NAMES = {"sklearn": "scikit-learn", "xgboost": "XGBoost"}
