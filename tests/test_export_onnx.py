@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from projects import ROOT
 from scipy import sparse
 from sklearn.base import clone
-from test_model_conversion import CLASSIFIERS_OF_GAPS, REGRESSORS, problem, shipped
+from sklearn.svm import SVC
+from test_model_conversion import CLASSIFIERS, CLASSIFIERS_OF_GAPS, REGRESSORS, problem, shipped
 
 from secateur import InputError, load
 from secateur.cli.main import main
@@ -214,13 +215,17 @@ def test_means_of_fits_and_other_blends(classes, blend):
     )
 
 
-@pytest.mark.parametrize(("classes", "estimators"), [(0, REGRESSORS), (4, CLASSIFIERS_OF_GAPS)])
+@pytest.mark.filterwarnings("ignore:.*prob:FutureWarning")
+@pytest.mark.parametrize(
+    ("classes", "estimators"),
+    [(0, REGRESSORS), (2, CLASSIFIERS), (3, [SVC(), *CLASSIFIERS]), (4, CLASSIFIERS_OF_GAPS)],
+)
 def test_users_estimators(classes, estimators):
-    X, y = problem(classes, gaps=bool(classes))
+    X, y = problem(classes, gaps=classes == 4)
     fitted = [fit_weighted(clone(each), X, y, None, 0) for each in estimators]
     model = shipped(fitted, X, y, [1 / len(fitted)] * len(fitted))
     assert_exported(
-        model, pd.DataFrame(problem(classes, 300, bool(classes), 1)[0], columns=model.schema.inputs)
+        model, pd.DataFrame(problem(classes, 300, classes == 4, 1)[0], columns=model.schema.inputs)
     )
 
 

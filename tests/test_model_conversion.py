@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.special import softmax
 from sklearn import (
     discriminant_analysis,
     dummy,
@@ -35,7 +36,9 @@ from secateur.scoring.decision import Decision
 from secateur.shipping.given import model_of
 from secateur.tables.target import Target
 
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.ConvergenceWarning", "ignore:.*prob:FutureWarning"
+)
 
 FEW = {"n_estimators": 4, "random_state": 0}
 LABELS = np.array(["ash", "beech", "cedar", "elm"], dtype=object)
@@ -51,6 +54,7 @@ CLASSIFIERS = [
     neighbors.KNeighborsClassifier(7),
     neighbors.KNeighborsClassifier(40, weights="distance", p=1),
     ensemble.AdaBoostClassifier(**FEW),
+    svm.SVC(probability=True, random_state=0),
     ensemble.GradientBoostingClassifier(**FEW),
     make_pipeline(preprocessing.MinMaxScaler(clip=True), naive_bayes.MultinomialNB()),
     make_pipeline(
@@ -60,6 +64,7 @@ CLASSIFIERS = [
 REGRESSORS = [
     linear_model.Ridge(),
     linear_model.PoissonRegressor(),
+    ensemble.AdaBoostRegressor(**FEW),
     neural_network.MLPRegressor(hidden_layer_sizes=4, activation="tanh", max_iter=5, random_state=0),
     neighbors.KNeighborsRegressor(weights="distance"),
     kernel_ridge.KernelRidge(kernel="laplacian"),
@@ -133,6 +138,14 @@ def test_a_margin_stands_for_half_the_log_odds(estimator):
     no, yes = model.predict_proba(X).T
     assert not model.predictor.given
     np.testing.assert_allclose(np.log(yes / no), 2 * estimator.decision_function(X), atol=1e-6)
+
+
+def test_a_machine_of_several_classes_keeps_its_scores():
+    X, y = problem(4)
+    machine = svm.SVC().fit(X, y)
+    model = shipped([machine], X, y)
+    assert not model.predictor.given
+    np.testing.assert_allclose(model.predict_proba(X), softmax(2 * machine.decision_function(X), axis=1))
 
 
 @pytest.mark.parametrize(

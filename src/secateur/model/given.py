@@ -8,12 +8,10 @@ import numpy as np
 from secateur.errors import InputError
 from secateur.model.features import is_sparse
 from secateur.model.fit import output_width, widen
-from secateur.model.links import logistic, softmax
+from secateur.model.links import MARGIN_SLOPE, logistic, softmax
 from secateur.model.part import Ints1, Part
 from secateur.model.shape import Shape
 
-# A margin of 1 stands for odds of e^2 = 7.4 to 1. Platt's fitted slope would cost five more fits.
-MARGIN_SLOPE = 2.0
 # An estimator that had to be fitted on class numbers has their labels in this attribute.
 CODED_LABELS = "coded_labels_"
 

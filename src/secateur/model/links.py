@@ -9,6 +9,10 @@ import numpy as np
 LARGEST_EXPONENT = 700.0
 # No pair of classes is surer than these log odds.
 LARGEST_PAIR = 30.0
+# A margin of 1 stands for odds of e^2 = 7.4 to 1. Platt's fitted slope would cost five more fits.
+MARGIN_SLOPE = 2.0
+# LIBSVM's own settings.
+PLATT_FLOOR, PLATT_TOLERANCE, PLATT_SWEEPS = 1e-7, 0.005, 100
 
 
 def logistic(scores: np.ndarray) -> np.ndarray:
@@ -48,8 +52,55 @@ def pairs(scores: np.ndarray) -> np.ndarray:
     return shares / shares.sum(axis=-1, keepdims=True)
 
 
+def pair_votes(margins: np.ndarray) -> np.ndarray:
+    """As scikit-learn's SVC scores a class: the pairs that it wins, and up to a third for their margins."""
+    signs = pair_signs(output_count("pair_votes", margins.shape[-1]))
+    wins, total = (margins >= 0) @ signs + (signs < 0).sum(axis=0), margins @ signs
+    return softmax(MARGIN_SLOPE * (wins + total / (3 * np.abs(total) + 3)))
+
+
+def platt(scores: np.ndarray) -> np.ndarray:
+    """From pairs' log odds as LIBSVM does it, by the second method of Wu, Lin and Weng (2004).
+
+    It minimises p Q p among probabilities, one class at a time, and where it stops shows in the result.
+    """
+    classes = _paired_classes(scores.shape[-1])
+    first, second = np.triu_indices(classes, 1)
+    wins = logistic(scores).clip(PLATT_FLOOR, 1 - PLATT_FLOOR)
+    Q = np.zeros((*scores.shape[:-1], classes, classes))
+    Q[..., first, second] = Q[..., second, first] = wins * (wins - 1)
+    signs, diagonal = pair_signs(classes), np.arange(classes)
+    Q[..., diagonal, diagonal] = (1 - wins) ** 2 @ (signs > 0) + wins**2 @ (signs < 0)
+
+    def slopes(p: np.ndarray) -> np.ndarray:
+        Qp = np.einsum("...ij,...j->...i", Q, p)
+        return Qp - (p * Qp).sum(axis=-1, keepdims=True)
+
+    p = np.full(Q.shape[:-1], 1 / classes)
+    for _ in range(max(PLATT_SWEEPS, classes)):
+        if not (moving := np.abs(slopes(p)).max(axis=-1) >= PLATT_TOLERANCE / classes).any():
+            break
+        for own in range(classes):
+            p[..., own] -= moving * slopes(p)[..., own] / Q[..., own, own]
+            p /= p.sum(axis=-1, keepdims=True)
+    p[np.isnan(scores).any(axis=-1)] = np.nan
+    return p[..., 1:] if classes == 2 else p
+
+
+def pair_signs(classes: int) -> np.ndarray:
+    """(pairs, classes): 1 at each pair's first class, and -1 at its second."""
+    first, second = np.triu_indices(classes, 1)
+    return np.eye(classes)[first] - np.eye(classes)[second]
+
+
 def output_count(link: str, scores: int) -> int:
-    return (1 + isqrt(1 + 8 * scores)) // 2 if link == "pairs" else scores
+    """The number of outputs that a link makes of so many scores."""
+    of_pairs = link in ("pairs", "pair_votes") or (link == "platt" and scores > 1)
+    return _paired_classes(scores) if of_pairs else scores
+
+
+def _paired_classes(pairs: int) -> int:
+    return (1 + isqrt(1 + 8 * pairs)) // 2
 
 
 LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -60,4 +111,6 @@ LINKS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "softmax": softmax,
     "one_against_rest": one_against_rest,
     "pairs": pairs,
+    "pair_votes": pair_votes,
+    "platt": platt,
 }

@@ -31,6 +31,8 @@ def _read(node: dict[str, Any], archive: ZipFile) -> Any:
         return [_read(item, archive) for item in node["content"]]
     if loader == "NdArrayNode":
         return _array(node, archive)
+    if loader == "BytearrayNode":
+        return archive.read(node["file"])
     if loader == "SparseMatrixNode":
         from scipy import sparse
 

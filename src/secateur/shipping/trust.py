@@ -76,12 +76,12 @@ def loads(data: bytes, trusted: Collection[str], versions: Mapping[str, str]) ->
         if not changes:
             raise
         raise InputError(
-            f"A {type(read_contents(data)).__name__} in the model was saved with {' and '.join(changes)}, "
+            f"The model's {type(read_contents(data)).__name__} was saved with {' and '.join(changes)}, "
             f"and does not load here: {error}. Install that version, or train the model again."
         ) from error
     if changes:
         warnings.warn(
-            f"A {type(estimator).__name__} in the model was saved with {' and '.join(changes)}, "
+            f"The model's {type(estimator).__name__} was saved with {' and '.join(changes)}, "
             "and may predict differently here.",
             stacklevel=2,
         )

@@ -124,8 +124,9 @@ def _by_owner(duals: np.ndarray, classes: int) -> tuple[np.ndarray, np.ndarray]:
 
     A point's coefficients are positive where its class is the first of the pair, and negative where second.
     """
+    from secateur.pool.plain.instances import pairs_by_class
+
     pairs, totals = np.array(list(combinations(range(classes), 2))), duals.sum(axis=1)
     largest = np.abs(totals).argmax(axis=1)
     owners = pairs[largest, (totals[np.arange(len(totals)), largest] < 0).astype(int)]
-    own_pairs = np.array([np.flatnonzero((pairs == owner).any(axis=1)) for owner in range(classes)])
-    return owners, np.take_along_axis(duals, own_pairs[owners][:, None], axis=2)
+    return owners, np.take_along_axis(duals, pairs_by_class(classes)[owners][:, None], axis=2)

@@ -146,21 +146,32 @@ class Graph:
         self, X: Tensor, rows: int, body: Callable[[Tensor], Tensor], shape: Sequence[int]
     ) -> Tensor:
         """`body` of so many rows at a time, to bound its memory. It gives (rows, *shape) doubles."""
+
+        def add_block(turn: Tensor, done: Tensor) -> Tensor:
+            start = turn.op("Mul", rows).with_axis(0)
+            return concatenate([done, body(X.op("Slice", start, start.op("Add", rows), [0]))], 0)
+
+        turns = X.op("Shape").take(0, axis=0).op("Add", rows - 1).op("Div", rows)
+        return self.loop(turns, np.empty((0, *shape)), add_block, [None, *shape])
+
+    def loop(
+        self,
+        turns: Any,
+        start: Any,
+        step: Callable[[Tensor, Tensor], Tensor],
+        shape: Sequence[int | None] | None = None,
+    ) -> Tensor:
+        """Repeat `state = step(turn, state)`, on doubles."""
         outer, translated = self.nodes, self.translated
         self.nodes, self.translated = [], {}
-        turn, going, done = self.fresh(), self.fresh(), self.fresh()
-        start = turn.op("Mul", rows).with_axis(0)
-        block = body(X.op("Slice", start, start.op("Add", rows), [0]))
-        results = [going.op("Identity"), concatenate([done, block], 0)]
+        turn, going, state = self.fresh(), self.fresh(), self.fresh()
+        still_going, next_state = going.op("Identity"), step(turn, state)
         inner, self.nodes, self.translated = self.nodes, outer, translated
-        types = [(INT64, []), (TensorProto.BOOL, []), (DOUBLE, [None, *shape])]
-        inputs, outputs = (
-            [
-                helper.make_tensor_value_info(tensor.name, *kind)
-                for tensor, kind in zip(tensors, kinds, strict=True)
-            ]
-            for tensors, kinds in (([turn, going, done], types), (results, types[1:]))
-        )
-        turns = X.op("Shape").take(0, axis=0).op("Add", rows - 1).op("Div", rows)
-        loop = helper.make_graph(inner, self.fresh().name, inputs, outputs)
-        return turns.op("Loop", True, np.empty((0, *shape)), body=loop)
+
+        def described(flag: Tensor, doubles: Tensor) -> list[Any]:
+            return [describe(flag.name, TensorProto.BOOL, []), describe(doubles.name, DOUBLE, shape)]
+
+        describe = helper.make_tensor_value_info
+        inputs = [describe(turn.name, INT64, []), *described(going, state)]
+        body = helper.make_graph(inner, self.fresh().name, inputs, described(still_going, next_state))
+        return self.op("Loop", turns, True, start, body=body)

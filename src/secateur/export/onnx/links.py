@@ -3,7 +3,16 @@
 import numpy as np
 
 from secateur.export.onnx.graph import Tensor
-from secateur.model.links import LARGEST_EXPONENT, LARGEST_PAIR, output_count
+from secateur.model.links import (
+    LARGEST_EXPONENT,
+    LARGEST_PAIR,
+    MARGIN_SLOPE,
+    PLATT_FLOOR,
+    PLATT_SWEEPS,
+    PLATT_TOLERANCE,
+    output_count,
+    pair_signs,
+)
 
 
 def exponential(scores: Tensor) -> Tensor:
@@ -28,6 +37,8 @@ def apply_link(link: str, scores: Tensor, count: int) -> Tensor:
         "softmax": lambda: softmax(scores),
         "one_against_rest": lambda: _shares(logistic(scores)),
         "pairs": lambda: _pairs(scores, output_count(link, count)),
+        "pair_votes": lambda: _pair_votes(scores, output_count(link, count)),
+        "platt": lambda: _platt(scores, max(output_count(link, count), 2)),
     }[link]()
 
 
@@ -43,3 +54,31 @@ def _pairs(scores: Tensor, classes: int) -> Tensor:
     # (..., i, j) odds of j against i, which are 1 where they are the same class.
     odds = (scores.maximum(-LARGEST_PAIR).minimum(LARGEST_PAIR).take(pair, axis=-1) * sign).op("Exp")
     return _shares(1 / odds.sum(-1))
+
+
+def _pair_votes(margins: Tensor, classes: int) -> Tensor:
+    signs = pair_signs(classes)
+    wins, total = (margins >= 0).doubles() @ signs + (signs < 0).sum(axis=0), margins @ signs
+    return softmax(MARGIN_SLOPE * (wins + total / (3 * total.op("Abs") + 3)))
+
+
+def _platt(scores: Tensor, classes: int) -> Tensor:
+    is_first, is_second = pair_signs(classes) > 0, pair_signs(classes) < 0
+    wins = logistic(scores).maximum(PLATT_FLOOR).minimum(1 - PLATT_FLOOR)
+    losses = 1 - wins
+    diagonal = (losses * losses) @ is_first + (wins * wins) @ is_second
+
+    def slopes(p: Tensor) -> Tensor:
+        # p Q p is the sum over the pairs of these squared.
+        mismatch = losses * (p @ is_first.T) - wins * (p @ is_second.T)
+        Qp = (losses * mismatch) @ is_first - (wins * mismatch) @ is_second
+        return Qp - (p * Qp).sum(-1, keep=True)
+
+    def sweep(turn: Tensor, p: Tensor) -> Tensor:
+        moving = (slopes(p).op("Abs").op("ReduceMax", [-1]) >= PLATT_TOLERANCE / classes).doubles()
+        for own in np.eye(classes):
+            p = _shares(p - own * moving * slopes(p) / diagonal)
+        return p
+
+    p = scores.graph.loop(max(PLATT_SWEEPS, classes), 0 * diagonal + 1 / classes, sweep)
+    return p.take([1], axis=-1) if classes == 2 else p

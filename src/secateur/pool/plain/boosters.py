@@ -21,17 +21,18 @@ OBJECTIVE_LINKS = {
 
 
 def xgboost_shape(estimator: Any, classes: int) -> Shape:
-    best = getattr(estimator, "best_iteration", None)
-    return booster_shape(
-        estimator.get_booster().save_raw("ubj"), None if best is None else [best + 1], estimator.missing
-    )
+    """From the state that XGBoost pickles, which is all that an old saved model has."""
+    learner = read_ubjson(estimator._Booster.__getstate__()["handle"])["Model"]["learner"]
+    best = learner["attributes"].get("best_iteration")
+    return _learner_shape(learner, None if best is None else [int(best) + 1], estimator.missing)
 
 
-def booster_shape(
-    saved: bytes | bytearray, rounds: Sequence[int] | None = None, missing: float | None = None
-) -> Shape:
-    """A member for each number of `rounds`, or one of them all. Cells equal to `missing` are gaps."""
-    learner = read_ubjson(saved)["learner"]
+def booster_shape(saved: bytes | bytearray, rounds: Sequence[int], missing: float | None) -> Shape:
+    """A member for each number of `rounds`. Cells equal to `missing` are gaps."""
+    return _learner_shape(read_ubjson(saved)["learner"], rounds, missing)
+
+
+def _learner_shape(learner: dict[str, Any], rounds: Sequence[int] | None, missing: float | None) -> Shape:
     booster, settings = learner["gradient_booster"], learner["learner_model_param"]
     link = OBJECTIVE_LINKS.get(learner["objective"]["name"], "identity")
     outputs = max(int(settings["num_class"]), int(settings.get("num_target", 1)))

@@ -37,6 +37,7 @@ _CLASSES: dict[Callable[[Any, int], Shape], str] = {
     forests.forest_shape: " ".join([_FORESTS, *forests.SINGLE_TREES]),
     forests.bagging_shape: "BaggingClassifier BaggingRegressor",
     forests.adaboost_shape: "AdaBoostClassifier",
+    forests.median_shape: "AdaBoostRegressor",
     forests.gradient_boosting_shape: "GradientBoostingClassifier GradientBoostingRegressor",
     forests.histogram_boosting_shape: "HistGradientBoostingClassifier HistGradientBoostingRegressor",
     instances.machine_shape: "SVC NuSVC SVR NuSVR",
@@ -52,7 +53,9 @@ def shape_of(estimator: Any, classes: int) -> Shape:
     require(library_name(estimator) in CONVERTERS and classes != 1)
     try:
         shape = CONVERTERS[library_name(estimator)](estimator, classes)
-        shape.check(estimator.n_features_in_)
+        # XGBoost works out its width on demand, which a stored copy cannot do.
+        if hasattr(estimator, "n_features_in_"):
+            shape.check(estimator.n_features_in_)
     except (AttributeError, KeyError, ValueError) as error:
         # Another version of the library may keep its numbers elsewhere.
         raise NoShape from error

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from secateur.model.fit import output_width, widen
+from secateur.model.medians import WeightedMedian
 from secateur.model.shape import Shape
 from secateur.model.trees import Tree, Trees, single_precision
 from secateur.pool.plain.naming import class_link, library_name, require
@@ -53,6 +54,13 @@ def adaboost_shape(estimator: Any, classes: int) -> Shape:
             votes = np.where(chosen, 1, -1 / (classes - 1)) / (classes - 1)
         trees.append(replace(tree, value=votes * weight / estimator.estimator_weights_.sum()))
     return Trees.of(trees, np.zeros(output_width(classes)), link=class_link(classes))
+
+
+def median_shape(estimator: Any, classes: int) -> Shape:
+    members = estimator.estimators_
+    require(all(library_name(member) in SINGLE_TREES for member in members))
+    trees = [replace(_tree(member.tree_, 0), output=output) for output, member in enumerate(members)]
+    return WeightedMedian(Trees.of(trees, np.zeros(len(trees))), estimator.estimator_weights_[: len(trees)])
 
 
 def gradient_boosting_shape(estimator: Any, classes: int) -> Shape:

@@ -1,13 +1,14 @@
 """scikit-learn's models that keep training rows: support vector machines, kernel ridge and neighbours."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from secateur.model.features import is_sparse
-from secateur.model.given import MARGIN_SLOPE
 from secateur.model.kernels import TERMS, KernelExpansion
+from secateur.model.links import MARGIN_SLOPE, pair_signs
 from secateur.model.neighbours import Neighbours
 from secateur.model.points import Points
 from secateur.model.shape import Shape
@@ -33,17 +34,34 @@ def machine_expansion(
 
 
 def machine_shape(estimator: Any, classes: int) -> Shape:
-    # Platt's probabilities are found by iteration, and the margins of several classes are counts of votes.
-    require(
-        classes <= 2
-        and not hasattr(estimator, "predict_proba")
-        and getattr(estimator, "probability", 0) is not True
-    )
     require(isinstance(estimator.kernel, str) and estimator.kernel in TERMS)
     duals = estimator.dual_coef_.toarray() if is_sparse(estimator.dual_coef_) else estimator.dual_coef_
     kernel = {name: getattr(estimator, name) for name in ("kernel", "degree", "coef0")}
-    arrays = (estimator.support_vectors_, duals.T[:, None], estimator.intercept_[None])
-    return machine_expansion(*arrays, None, classes, gamma=estimator._gamma, **kernel)
+    owners = np.arange(classes).repeat(estimator._n_support) if classes > 2 else None
+    arrays = (estimator.support_vectors_, duals.T[:, None], estimator.intercept_[None], owners)
+    machine = machine_expansion(*arrays, classes, gamma=estimator._gamma, **kernel)
+    if len(getattr(estimator, "_probA", ())):
+        # Platt's log odds are -(A margin + B), and scikit-learn turns LIBSVM's margin round for two classes.
+        slopes = (estimator._probA if classes == 2 else -estimator._probA) / MARGIN_SLOPE
+        return _rescaled(machine, owners, slopes, -estimator._probB, "platt")
+    if classes > 2:
+        require(estimator.decision_function_shape == "ovr")
+        return _rescaled(machine, owners, np.full(machine.outputs, 1 / MARGIN_SLOPE), 0.0, "pair_votes")
+    return machine
+
+
+def _rescaled(machine: KernelExpansion, owners: Any, slopes: np.ndarray, shifts: Any, link: str) -> Shape:
+    """With each pair's score times its slope, plus its shift."""
+    factors = (
+        slopes if owners is None else slopes[pairs_by_class(len(machine.coefficients.T) + 1)[owners]][:, None]
+    )
+    intercepts = machine.intercepts * slopes + shifts
+    return replace(machine, coefficients=machine.coefficients * factors, intercepts=intercepts, link=link)
+
+
+def pairs_by_class(classes: int) -> np.ndarray:
+    """(classes, other classes): the numbers of the pairs that each class is in."""
+    return np.nonzero(pair_signs(classes).T)[1].reshape(classes, classes - 1)
 
 
 def kernel_ridge_shape(estimator: Any, classes: int) -> Shape:

@@ -6,8 +6,8 @@ import numpy as np
 
 from secateur.model.features import is_sparse
 from secateur.model.gaussians import Gaussians
-from secateur.model.given import MARGIN_SLOPE
 from secateur.model.layers import Layers
+from secateur.model.links import MARGIN_SLOPE
 from secateur.model.shape import Constant, Shape
 from secateur.pool.plain.naming import class_link, require
 
