@@ -74,6 +74,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--effects", action="store_true", help="print the mean prediction as each column is varied")
     explain.add_argument("--metric", help="for --importance (default: from the target)")
     explain.add_argument("--miss-cost", type=float, metavar="COST", help="for --importance")
+    predict.add_argument(
+        "--threshold", type=float, metavar="P", help="predict the positive class above this probability"
+    )
+    predict.add_argument(
+        "--interval", type=float, metavar="LEVEL", help="for regression, such as 0.9: add `lower` and `upper`"
+    )
 
     export = command("export", "translate a saved model, to run without Secateur")
     export.add_argument("model", metavar="MODEL", help="a saved model, such as results/NAME/model")

@@ -23,10 +23,12 @@ Unseen = dict[str, Counter[str]]
 
 def execute(arguments: Namespace) -> None:
     model = open_model(arguments)
+    if arguments.threshold is not None:
+        model = model.with_threshold(arguments.threshold)
 
     def predict(table: Table) -> tuple[pd.DataFrame, Unseen]:
         unseen: Unseen = {}
-        return model.frame(table, model.outputs(table, unseen)), unseen
+        return model.frame(table, model.outputs(table, unseen), arguments.interval), unseen
 
     tables = read_batches(arguments.data, rows=BATCH_ROWS, keep_empty=True, **given(arguments, READING))
     all_unseen: Unseen = defaultdict(Counter)

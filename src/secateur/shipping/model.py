@@ -99,9 +99,12 @@ class Model(ScikitProtocol):
         """(rows, 2): lower and upper bounds that hold a share `level` of new rows' true values."""
         return self.bounds(X, self.outputs(X), level)
 
-    def predict_frame(self, X: Any) -> "pd.DataFrame":
-        """The id columns that X has, `prediction`, and `probability_<class>` for each class, on X's index."""
-        return self.frame(X, self.outputs(X))
+    def predict_frame(self, X: Any, interval: float | None = None) -> "pd.DataFrame":
+        """The id columns that X has, `prediction`, and `probability_<class>` for each class, on X's index.
+
+        With the level of an `interval`, a regression model adds `lower` and `upper`.
+        """
+        return self.frame(X, self.outputs(X), interval)
 
     def explain(self, X: Any, background: Any = None, ids: bool = False) -> "pd.DataFrame":
         """`base`, and each input column's reason, on X's index. With `ids`, X's id columns come first.
@@ -133,13 +136,14 @@ class Model(ScikitProtocol):
 
         save(self, folder)
 
-    def frame(self, X: Any, outputs: np.ndarray) -> "pd.DataFrame":
+    def frame(self, X: Any, outputs: np.ndarray, interval: float | None = None) -> "pd.DataFrame":
         """The table of `predict_frame`, from the `outputs` of X."""
         from secateur.shipping.frame import prediction_frame
         from secateur.tables.frames import as_table, has_names
 
         source = as_table(X).frame if has_names(X) else X
-        return prediction_frame(source, self.ids, outputs, self.target, self.decision)
+        bounds = None if interval is None else self.bounds(X, outputs, interval)
+        return prediction_frame(source, self.ids, outputs, self.target, self.decision, bounds)
 
     def bounds(self, X: Any, outputs: np.ndarray, level: float) -> np.ndarray:
         """The result of `predict_interval`, from the `outputs` of X."""
