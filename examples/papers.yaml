@@ -26,6 +26,7 @@ selection:
 # The paper's single pass over raw pairs, at a lam that gives its accuracy of about 93%.
 # For 98%, remove `mode`, `lam`, `powers` and `standardize`.
 grafting:
+  basis: raw
   mode: online
   lam: 0.001
   degree: 2

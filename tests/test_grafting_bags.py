@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -21,10 +23,10 @@ def sample(rows=800):
 def test_a_bag_depends_on_its_number_alone(remove, mode):
     problem = (*sample(), 2, 0.01, Settings(mode=mode), remove, 0.5)
     with threadpool_limits(2):
-        together = [bag.to_json() for bag in fit_bags(*problem, range(3), seed=7)]
+        together = [pickle.dumps(bag) for bag in fit_bags(*problem, range(3), seed=7)]
     with threadpool_limits(1):
-        assert fit_bags(*problem, [2], seed=7)[0].to_json() == together[2]
-    assert together[0] != together[2] != fit_bags(*problem, [2], seed=8)[0].to_json()
+        assert pickle.dumps(fit_bags(*problem, [2], seed=7)[0]) == together[2]
+    assert together[0] != together[2] != pickle.dumps(fit_bags(*problem, [2], seed=8)[0])
 
 
 @pytest.mark.parametrize("rows", [800, 40_000])

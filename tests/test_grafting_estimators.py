@@ -6,11 +6,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from projects import TINY, Project
 from scipy import sparse
 from sklearn.model_selection import GridSearchCV, TimeSeriesSplit
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils.estimator_checks import check_estimator
+from test_one_path import mixed
 
 from secateur import (
     BaggedGraftingClassifier,
@@ -18,9 +20,9 @@ from secateur import (
     GraftingClassifier,
     GraftingRegressor,
     InputError,
+    load,
 )
 from secateur.estimators import bagged_grafting, grafting
-from secateur.grafting.formula import average
 from secateur.grafting.path import choose_lam
 
 
@@ -31,12 +33,13 @@ def table():
     return X, (X.age * X.dose + X.mass + 0.3 * random.normal(size=600)).to_numpy()
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
 @pytest.mark.parametrize(
     "estimator",
     [
         GraftingClassifier(),
-        GraftingRegressor(),
+        GraftingRegressor(basis="hinges"),
         BaggedGraftingClassifier(bags=3),
         BaggedGraftingRegressor(bags=3),
     ],
@@ -97,7 +100,7 @@ def test_integer_weights_act_as_repeated_rows_in_the_tuning_split_too(table):
 
 def test_cv_names_the_tuning_rows(table):
     X, y = table[0].to_numpy(), table[1]
-    model = GraftingRegressor(cv=TimeSeriesSplit(2)).fit(X, y)
+    model = GraftingRegressor(basis="raw", cv=TimeSeriesSplit(2)).fit(X, y)
     assert model.lam_ == pytest.approx(choose_lam(X[:400], y[:400], X[400:], y[400:], 0)[0])
 
 
@@ -109,11 +112,14 @@ def test_chosen_bags_collapse_to_one_formula(table, top, edges):
         (BaggedGraftingClassifier, np.digitize(signal, edges)) if edges else (BaggedGraftingRegressor, signal)
     )
     model = kind(lam=0.01, remove="features", rate=0.25, bags=12, top=top).fit(X, y)
-    blend = sum(weight * bag.scores(X) for weight, bag in zip(model.bag_weights_, model.bags_, strict=True))
+    blend = sum(
+        weight * bag.scores(X.to_numpy()) for weight, bag in zip(model.bag_weights_, model.bags_, strict=True)
+    )
     np.testing.assert_allclose(model.formula_.scores(X), blend, atol=1e-10)
     # Only the bags that lost "noise" can be right, and the tuning rows find them.
     truth = np.eye(len(edges) + 1)[y] if edges else y[:, None]
-    errors = [np.mean((f.predict(X) - truth) ** 2) for f in (model.formula_, average(model.bags_))]
+    every = kind(lam=0.01, remove="features", rate=0.25, bags=12).fit(X, y)
+    errors = [np.mean((each.formula_.predict(X) - truth) ** 2) for each in (model, every)]
     assert errors[0] < errors[1]
 
 
@@ -171,3 +177,23 @@ def test_compiled_kernels_go_to_the_users_cache(tmp_path, chosen):
     code = "import numpy, secateur.grafting.products as p; p.row_norms(numpy.eye(2), numpy.ones(2))"
     subprocess.run([sys.executable, "-c", code], env=env, check=True)
     assert list((other if chosen else home).rglob("products.row_norms*.nbi"))
+
+
+@pytest.mark.parametrize(
+    ("labels", "settings"),
+    [
+        (("no", "yes"), {}),
+        (("a", "b", "c"), {"basis": "hinges"}),
+        ((), {"monotone": {"a": 1}, "barred": ["town"]}),
+    ],
+)
+def test_an_estimator_and_a_run_give_the_same_formula(tmp_path, labels, settings):
+    frame, new = mixed(labels), mixed(labels, seed=1)
+    options = {"grafting": TINY["grafting"] | settings, "seed": 3, "folds": 5, "ship": "grafting"}
+    project = Project(tmp_path, frame, branches="grafting", **options).inline()
+    shipped = load(project.model)
+    estimator = (GraftingClassifier if labels else GraftingRegressor)(random_state=3, **settings)
+    estimator.fit(frame.drop(columns="target"), frame.target)
+    assert len(estimator.terms_) > 1 and project.findings.formula == estimator.text()
+    answer = "predict_proba" if labels else "predict_interval"
+    np.testing.assert_allclose(getattr(estimator, answer)(new), getattr(shipped, answer)(new), atol=1e-6)

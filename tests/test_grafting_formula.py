@@ -1,4 +1,3 @@
-import json
 import re
 import tracemalloc
 from dataclasses import replace
@@ -9,8 +8,10 @@ from scipy import sparse
 from scipy.special import expit
 
 from secateur import InputError
+from secateur.grafting.factors import Wording
 from secateur.grafting.fit import fit_formula
-from secateur.grafting.formula import Formula, average
+from secateur.grafting.formula import average
+from secateur.grafting.printing import formula_text, term_rows
 from secateur.grafting.settings import Settings
 
 RANDOM = np.random.default_rng(0)
@@ -27,7 +28,9 @@ def fitted(classes, lam=0.01):
 def test_the_printed_formula_recomputes_the_prediction(classes):
     formula, values = fitted(classes), dict(zip("abcd", X.T, strict=True))
     text = re.sub(
-        r"(z|score)\((\w)\)", r"\1_\2", formula.text("abcd").replace("\n   ", "").replace("^", "**")
+        r"(z|score)\((\w)\)",
+        r"\1_\2",
+        re.sub(r"\n +(?=[+-])|where\n| {4}", "", formula_text(formula, Wording("abcd"))).replace("^", "**"),
     )
     for line in reversed(text.splitlines()):
         if not line.startswith("P("):
@@ -43,38 +46,9 @@ def test_the_printed_formula_recomputes_the_prediction(classes):
     np.testing.assert_allclose(formula.predict(X), expected, atol=1e-3)
 
 
-@pytest.mark.parametrize(("classes", "lam"), [(0, 0.01), (2, 0.01), (3, 0.01), (3, 100.0)])
-def test_json_round_trip_is_exact(classes, lam):
-    formula = fitted(classes, lam)
-    loaded = Formula.from_json(json.loads(json.dumps(formula.to_json(), allow_nan=False)))
-    assert loaded.to_json() == formula.to_json()
-    np.testing.assert_array_equal(loaded.predict(X), formula.predict(X))
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda saved: saved.pop("scale"),
-        lambda saved: saved["terms"].pop(),
-        lambda saved: saved["terms"][-1].append(9),
-        lambda saved: saved["terms"][-1].append(3.0),
-        lambda saved: saved.update(terms=[[0]] * len(saved["terms"])),
-        lambda saved: saved.update(classes=5),
-        lambda saved: saved.update(intercepts=[None]),
-        lambda saved: saved.update(scale=[0, 1, 1, 1]),
-        lambda saved: saved.update(coefficients="many"),
-    ],
-)
-def test_damaged_json_is_refused(damage):
-    saved = fitted(2).to_json()
-    damage(saved)
-    with pytest.raises(InputError, match="damaged"):
-        Formula.from_json(saved)
-
-
 def test_importance_is_the_standard_deviation_of_a_terms_part():
     formula = fitted(0)
-    top = formula.table("abcd")[0]
+    top = vars(term_rows(formula, Wording("abcd"))[0])
     z = (X - formula.centre) / formula.scale
     assert (top["output"], top["term"], top["share"]) == ("value", "a * b", 1)
     assert top["importance"] == pytest.approx(np.std(top["coefficient"] * z[:, 0] * z[:, 1]))

@@ -12,7 +12,20 @@ from secateur.tables.table import listing
 
 
 def execute(arguments: Namespace) -> None:
-    {"onnx": _write_onnx}[arguments.to](open_model(arguments), arguments)
+    {"onnx": _write_onnx, "sql": _write_sql}[arguments.to](open_model(arguments), arguments)
+
+
+def _write_sql(model: Model, arguments: Namespace) -> None:
+    from secateur.export.sql.writing import to_sql
+
+    if arguments.table is None:
+        raise InputError("Name the table to read, as in --table customers.")
+    text = (to_sql(model, arguments.table, arguments.dialect) + "\n").encode()
+    if arguments.output is None:
+        sys.stdout.buffer.write(text)
+        return
+    with atomic(Path(arguments.output)) as scratch:
+        scratch.write_bytes(text)
 
 
 def _write_onnx(model: Model, arguments: Namespace) -> None:

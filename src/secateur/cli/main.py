@@ -83,8 +83,12 @@ def _parser() -> argparse.ArgumentParser:
 
     export = command("export", "translate a saved model, to run without Secateur")
     export.add_argument("model", metavar="MODEL", help="a saved model, such as results/NAME/model")
-    export.add_argument("--to", required=True, choices=["onnx"])
-    export.add_argument("--output", metavar="FILE", help="the file to write")
+    export.add_argument("--to", required=True, choices=["onnx", "sql"])
+    export.add_argument("--output", metavar="FILE", help="the file to write; SQL is otherwise printed")
+    export.add_argument("--table", metavar="NAME", help="for SQL: the table or view with the rows")
+    export.add_argument(
+        "--dialect", default="duckdb", metavar="NAME", help="duckdb (default), postgres or sqlite"
+    )
     export.set_defaults(trust=[])
 
     blend = command("blend", "print weights for out-of-fold predictions as CSV")

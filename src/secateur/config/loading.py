@@ -118,6 +118,10 @@ def _check_shipping(config: Config, dataset: DatasetEntry) -> None:
     branch = METHODS[config.ship].branch
     if branch not in (dataset.branches or config.branches):
         raise InputError(f"Config: `ship: {config.ship}` needs `{branch}` among the branches.")
+    if config.ship.startswith("grafting-") and "raw" not in config.grafting.formula.bases:
+        raise InputError(
+            f"Config: `ship: {config.ship}` bags raw products, which the `grafting` settings rule out."
+        )
 
 
 def _explain(problem: Any) -> str:

@@ -1,11 +1,13 @@
 """Every setting, with its type, default and meaning. docs/config.md is generated from this."""
 
 import re
+from dataclasses import fields
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from secateur.errors import require_choice
+from secateur.grafting.settings import FormulaSettings
 from secateur.methods.catalogue import METHODS
 from secateur.pool.families import FAMILIES
 from secateur.scoring.metrics import METRICS
@@ -191,8 +193,13 @@ class SelectionSection(Section):
 
 
 class GraftingSection(Section):
+    basis: Literal["auto", "hinges", "raw"] = Field(
+        "auto",
+        description="Terms of bends, steps and category groups, or of `raw` columns. `auto` tries both.",
+    )
     degree: Annotated[Count | None, Auto] = Field(
-        None, description="The most features in a product. Default: 2, or 1 beyond 150 features."
+        None,
+        description="The most factors in a term. Default: 3 for hinges; 2 for raw, or 1 past 150 features.",
     )
     powers: bool = Field(True, description="Whether a feature may repeat in a product.")
     standardize: bool = Field(True, description="Whether products are of standardised features.")
@@ -202,8 +209,13 @@ class GraftingSection(Section):
     )
     max_terms: Count | None = Field(None, description="The most terms in a formula.")
     lam: Annotated[Positive | None, Auto] = Field(
-        None, description="The L1 penalty. Default: chosen on the tuning set."
+        None, description="The L1 penalty. Default: chosen on the inner folds. A number makes `auto` raw."
     )
+    hierarchy: bool = Field(False, description="Whether a product may appear only beside its factors.")
+    monotone: dict[str, Annotated[Literal[-1, 1], BeforeValidator(_number)]] = Field(
+        {}, description="Columns along which the score may only rise (1) or only fall (-1)."
+    )
+    barred: Names = Field([], description="Columns that no product may use.")
     bags: Count = Field(10, description="Bags per method and rate.")
     rates: Annotated[list[Rate], Listed] = Field(
         [0.2, 0.5, 0.8], min_length=1, description="Shares to remove."
@@ -217,6 +229,13 @@ class GraftingSection(Section):
     comparisons: bool = Field(
         True, description="Also fit the other mode, logistic regression, an SVM and a BPM."
     )
+
+    @property
+    def formula(self) -> FormulaSettings:
+        given = self.model_dump(include={field.name for field in fields(FormulaSettings)})
+        return FormulaSettings(
+            **given | {"monotone": tuple(sorted(self.monotone.items())), "barred": tuple(self.barred)}
+        )
 
 
 class FiguresSection(Section):

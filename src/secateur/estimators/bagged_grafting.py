@@ -1,22 +1,22 @@
 """Bagged grafting as scikit-learn estimators."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from secateur.errors import require_choice
-from secateur.estimators.grafting_base import (
-    FormulaClassifier,
-    FormulaEstimator,
-    FormulaRegressor,
-    HoldOut,
-    Training,
-)
-from secateur.grafting.averaging import PAPER_COUNTS, bag_weights, rank_bags, top_averages
-from secateur.grafting.bags import fit_bags
-from secateur.grafting.fit import fit_formula
-from secateur.grafting.formula import Formula, average
+from secateur.estimators.grafting_base import FormulaClassifier, FormulaEstimator, FormulaRegressor
+from secateur.estimators.training import TrainingTable
+from secateur.grafting.averaging import PAPER_COUNTS
 from secateur.grafting.settings import require_count
+from secateur.methods.bagging import Bagging
+from secateur.methods.formulas import FormulaEvidence
+from secateur.methods.grafts import FormulaRows, graft, graft_bags
+from secateur.methods.settings import BagDraw
+from secateur.scoring.metrics import smooth_metric
+
+_TRIAL_BAGS = 3
 
 
 class _BaggedGrafting(FormulaEstimator):
@@ -52,40 +52,48 @@ class _BaggedGrafting(FormulaEstimator):
         self.cv = cv
         self.random_state = random_state
 
-    def _fit(self, data: Training) -> None:
-        require_count("bags", self.bags)
-        if isinstance(self.top, str):
-            require_choice("top", self.top, ("all", "auto", "weights"))
-        else:
-            require_count("top", self.top)
-        lam = self._choose_lam(data)
-        held = None if self.top == "all" else self._hold_out(data)
-        weights = data.weights if held is None else held.train_weights
-        problem = (data.X, data.y, data.classes, lam, data.settings)
-        start = fit_formula(*problem, weights) if self.mode == "batch" else None
-        self.bags_ = fit_bags(
-            *problem, self.remove, self.rate, range(self.bags), data.seed, weights, start, data.copies()
-        )
-        shares = np.ones(self.bags) if held is None else self._weigh(self.bags_, held)
-        self.bag_weights_ = shares / shares.sum()
-        self.formula_, self.lam_ = average(self.bags_, shares), lam
+    def _needs_folds(self) -> bool:
+        return True
 
-    def _weigh(self, bags: list[Formula], held: HoldOut) -> np.ndarray:
-        if self.top == "weights":
-            return bag_weights(bags, held.X, held.y, held.weights)
-        order = rank_bags(bags, held.X, held.y, tune_weight=held.weights)
-        counts = [*PAPER_COUNTS, len(bags)] if isinstance(self.top, str) else [self.top]
-        best = rank_bags(top_averages(bags, order, counts), held.X, held.y, tune_weight=held.weights)[0]
-        return np.isin(np.arange(len(bags)), order[: counts[best]]).astype(np.float64)
+    def _fit(self, table: TrainingTable) -> None:
+        require_count("bags", self.bags)
+        counts = self._counts()
+        view = replace(table.view, inner=table.view.inner[-1:])
+        rows, draw = FormulaRows(view), BagDraw(self.remove, self.rate)
+        found = graft(rows, replace(self._settings(view.schema), basis="raw"))
+        assert found.raw
+        # With `top="all"` the tuning rows choose nothing, and a few bags show what errors to expect.
+        tried = min(self.bags, _TRIAL_BAGS) if self.top == "all" else self.bags
+        tuned = graft_bags(rows, found.raw, draw, range(tried))
+        evidence = FormulaEvidence(view, smooth_metric(view.classes), rows, found, {draw: tuned}, counts)
+        bagging = Bagging(evidence, found.raw)
+        choice = (
+            bagging.weighted_choice(draw)
+            if self.top == "weights"
+            else bagging.best(bagging.top_choices(draw))
+        )
+        if self.top == "all":
+            choice = replace(choice, numbers=list(range(self.bags)), weights=np.ones(self.bags))
+        fit, refitted = bagging.refit(choice)
+        self._keep("grafting-rows" if self.remove == "rows" else "grafting-features", fit, table)
+        self.bags_ = [found.raw.columns.attached(bag) for bag in refitted]
+        self.bag_weights_ = choice.weights / choice.weights.sum()
+
+    def _counts(self) -> list[int]:
+        if not isinstance(self.top, str):
+            require_count("top", self.top)
+            return [self.top]
+        require_choice("top", self.top, ("all", "auto", "weights"))
+        return [*PAPER_COUNTS, self.bags] if self.top == "auto" else [self.bags]
 
 
 class BaggedGraftingClassifier(FormulaClassifier, _BaggedGrafting):
-    """The average of formulas grafted on reduced data, which is again one formula.
+    """The average of raw-product formulas grafted on reduced data, which is again one formula.
 
     Parameters
     ----------
     lam, degree, powers, standardize, mode, solver, max_terms, tol, cv, random_state
-        As in `GraftingClassifier`. `max_terms` caps each bag; their average holds the terms of all.
+        As in `GraftingClassifier`. `max_terms` caps each bag, and their average too.
     remove : "rows", "features" or "candidates"
         What each bag loses at random.
     rate : float
@@ -93,12 +101,14 @@ class BaggedGraftingClassifier(FormulaClassifier, _BaggedGrafting):
     bags : int
         How many bags to fit.
     top : "all", "auto", "weights" or int
-        "all" averages every bag. The others keep held-out rows from the bags and use them to average
-        the best `top`, to choose that count too ("auto"), or to weight the bags with `select_weights`.
+        "all" averages every bag. The others use the last fold's held-out rows to pick the best `top`, to
+        choose that count too ("auto"), or to weight the bags with `select_weights`. Those are then refitted.
 
     Attributes
     ----------
-    formula_, lam_, terms_, coef_, intercept_, classes_, bags_, bag_weights_
+    model_, formula_, lam_, terms_, coef_, intercept_, classes_
+    bags_, bag_weights_
+        The bags that were averaged, and their weights.
 
     Examples
     --------

@@ -1,59 +1,33 @@
-"""What the grafting estimators share: input checks, tuning rows, and views of the fitted formula."""
+"""What the grafting estimators share: their settings, their rows, and views of the fitted formula."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Mapping
+from dataclasses import asdict, fields
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.model_selection import check_cv
-from sklearn.utils import Tags, check_random_state
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import is_classifier
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
 
 from secateur.errors import InputError
-from secateur.estimators.rows import row_keys
+from secateur.estimators.base import ModelClassifier, ModelEstimator, ModelRegressor
+from secateur.estimators.training import TrainingTable, training_table
+from secateur.grafting.effects import FormulaEffects, formula_effects
 from secateur.grafting.formula import Formula, Term
-from secateur.grafting.inputs import as_weights
-from secateur.grafting.path import choose_lam
-from secateur.grafting.sampling import Strata
-from secateur.grafting.settings import Settings
+from secateur.grafting.printing import TermRow, formula_text, term_rows
+from secateur.grafting.settings import FormulaSettings
+from secateur.methods.assembly import assemble
+from secateur.methods.contract import MethodFit
+from secateur.methods.formulas import FormulaDesign, wording
+from secateur.tables.schema import Column, Schema
+from secateur.tables.table import array_names
 
-_TUNING_SHARE = 0.25
-
-
-@dataclass(frozen=True)
-class Training:
-    """Checked arrays. A weight of zero leaves a row out without copying X."""
-
-    X: Any
-    y: np.ndarray
-    classes: int
-    weights: np.ndarray
-    settings: Settings
-    seed: int
-
-    def copies(self) -> np.ndarray | None:
-        """Label rows so that copies of a row match: they stay together, as one weighted row would.
-
-        None for a table of few distinct rows, where copies are separate observations.
-        """
-        labels = row_keys(self.X) + self.y
-        return labels if 4 * len(np.unique(labels)) >= len(labels) else None
+FOLDS = 5
 
 
-@dataclass(frozen=True)
-class HoldOut:
-    """train_weights: (rows,), zero on the tuning rows, which are X, y and weights."""
-
-    train_weights: np.ndarray
-    X: Any
-    y: np.ndarray
-    weights: np.ndarray
-
-
-class FormulaEstimator(BaseEstimator):
-    """An estimator whose fitted state is one Formula. Subclasses supply `_fit`."""
+class FormulaEstimator(ModelEstimator):
+    """An estimator whose model is one formula. Subclasses supply `_fit`."""
 
     lam: float | str
     cv: Any
@@ -61,15 +35,19 @@ class FormulaEstimator(BaseEstimator):
     formula_: Formula
     lam_: float
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit on X, (rows, columns) dense, sparse or a DataFrame of numbers, and y, (rows,)."""
-        self._fit(self._training(X, y, sample_weight))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """X is a table, an array or a sparse matrix. Rows with equal `groups` stay in one fold."""
+        self._fit(self._training(X, y, sample_weight, groups))
         return self
 
     @property
     def terms_(self) -> list[Term]:
-        """A tuple of column indices for each coefficient."""
-        return list(self.formula_.terms)
+        """For each coefficient, the positions in X of its factors' columns."""
+        schema = self.model_.schema
+        if not schema.columns:
+            return self.formula_.columns
+        places = {name: place for place, name in enumerate(schema.inputs)}
+        return [tuple(places[schema.sources[at].name] for at in term) for term in self.formula_.columns]
 
     @property
     def coef_(self) -> np.ndarray:
@@ -85,89 +63,94 @@ class FormulaEstimator(BaseEstimator):
 
     def table(self) -> pd.DataFrame:
         """Return a row per term and output, in the user's column names."""
-        columns = ["output", "term", "coefficient", "importance", "share"]
-        names = self._names()
-        return pd.DataFrame(self.formula_.table(*names), columns=columns)
+        check_is_fitted(self)
+        rows = term_rows(self.formula_, wording(self.model_.schema, self.model_.target))
+        return pd.DataFrame(map(asdict, rows), columns=[field.name for field in fields(TermRow)])
 
     def text(self, digits: int = 6) -> str:
         """Return the formula, with all that is needed to recompute a prediction by hand."""
-        names = self._names()
-        return self.formula_.text(*names, digits=digits)
+        check_is_fitted(self)
+        return formula_text(self.formula_, wording(self.model_.schema, self.model_.target), digits)
+
+    def curves(self, X: Any) -> FormulaEffects:
+        """Return a curve for each column and a map for each pair, over the values in X."""
+        X, schema = self._checked(X), self.model_.schema
+        return formula_effects(
+            self.formula_, schema.matrix(X), wording(schema, self.model_.target), self._sizes
+        )
 
     def __str__(self) -> str:
         return self.text() if hasattr(self, "formula_") else repr(self)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
-    def _fit(self, data: Training) -> None:
+    def _fit(self, table: TrainingTable) -> None:
         raise NotImplementedError
 
-    def _names(self) -> tuple[Any, Any]:
-        check_is_fitted(self)
-        return getattr(self, "feature_names_in_", None), getattr(self, "classes_", None)
+    def _needs_folds(self) -> bool:
+        """A regressor's intervals come from held-out rows, even when nothing is chosen on them."""
+        return self.lam == "auto" or not is_classifier(self)
 
-    def _checked(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return validate_data(self, X, accept_sparse="csr", reset=False)
-
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+    def _training(self, X: Any, y: Any, sample_weight: Any, groups: Any) -> TrainingTable:
         if isinstance(self.lam, str) and self.lam != "auto":
             raise InputError(f'lam must be "auto" or a positive number, not {self.lam!r}.')
-        settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
-        X, y = validate_data(self, X, y, accept_sparse="csr", y_numeric=not is_classifier(self))
-        classes = 0
-        if is_classifier(self):
-            check_classification_targets(y)
-            self.classes_, y = np.unique(y, return_inverse=True)
-            classes = len(self.classes_)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        return Training(X, y, classes, as_weights(sample_weight, len(y)), settings, seed)
+        if isinstance(self.cv, str):
+            raise InputError(
+                f"cv must be a number of folds, a splitter or a list of splits, not {self.cv!r}."
+            )
+        cv = None if not self._needs_folds() else FOLDS if self.cv is None else self.cv
+        return training_table(self, X, y, sample_weight, groups, cv, _schema)
 
-    def _hold_out(self, data: Training) -> HoldOut:
-        if self.cv is None:
-            rows, copies = np.flatnonzero(data.weights), data.copies()
-            labels = data.y[rows] if data.classes else np.zeros(len(rows))
-            strata = Strata.of(labels, None if copies is None else copies[rows])
-            kept = strata.keep(_TUNING_SHARE, np.random.default_rng(data.seed))
-            # With only a row or two in each class there are none to spare.
-            train, tune = rows[kept], rows if kept.all() else rows[~kept]
-        else:
-            *_, (train, tune) = check_cv(self.cv, data.y, classifier=data.classes > 0).split(data.X, data.y)
-        train_weights = np.zeros(len(data.y))
-        train_weights[train] = data.weights[train]
-        return HoldOut(train_weights, data.X[tune], data.y[tune], data.weights[tune])
+    def _settings(self, schema: Schema) -> FormulaSettings:
+        params = self.get_params(deep=False)
+        given = {field.name: params[field.name] for field in fields(FormulaSettings) if field.name in params}
+        monotone, barred = given.get("monotone") or {}, given.get("barred")
+        if not isinstance(monotone, Mapping):
+            raise InputError(f"monotone must map columns to 1 or -1, such as {{'age': 1}}, not {monotone!r}.")
+        barred = () if barred is None else [barred] if isinstance(barred, str | int) else barred
+        given["lam"] = None if self.lam == "auto" else self.lam
+        given["degree"] = None if given["degree"] == "auto" else given["degree"]
+        given["monotone"] = tuple((_column_name(schema, column), way) for column, way in monotone.items())
+        given["barred"] = tuple(_column_name(schema, column) for column in barred)
+        return FormulaSettings(**given)
 
-    def _choose_lam(self, data: Training) -> float:
-        if not isinstance(self.lam, str):
-            return self.lam
-        held = self._hold_out(data)
-        problem = (data.X, data.y, held.X, held.y, data.classes, data.settings)
-        return choose_lam(*problem, sample_weight=held.train_weights, tune_weight=held.weights)[0]
+    def _keep(self, method: str, fit: MethodFit, table: TrainingTable) -> None:
+        assert isinstance(fit.design, FormulaDesign)
+        self.model_ = assemble(method, fit, table.view, table.target)
+        self.formula_, self.lam_, self._sizes = fit.design.formula, float(fit.tags["lam"]), fit.design.sizes
 
-
-class FormulaClassifier(ClassifierMixin, FormulaEstimator):
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Return (rows,) log odds of the second class, or (rows, classes) of each against the rest."""
+    def _scores(self, X: Any) -> np.ndarray:
         X = self._checked(X)
-        scores = self.formula_.scores(X)
+        return self.formula_.scores(self.model_.schema.matrix(X))
+
+
+class FormulaClassifier(ModelClassifier, FormulaEstimator):
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Return (rows,) log odds of the second class, or (rows, classes) scores."""
+        scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Return (rows, classes) probabilities."""
-        X = self._checked(X)
-        return self.formula_.predict(X)
 
-    def predict(self, X: Any) -> np.ndarray:
-        """Return (rows,) labels."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+class FormulaRegressor(ModelRegressor, FormulaEstimator):
+    pass
 
 
-class FormulaRegressor(RegressorMixin, FormulaEstimator):
-    def predict(self, X: Any) -> np.ndarray:
-        """Return (rows,) values."""
-        X = self._checked(X)
-        return self.formula_.predict(X)[:, 0]
+def _schema(X: Any) -> Schema:
+    """An array of numbers needs no look at its cells."""
+    if not (isinstance(X, np.ndarray) and X.dtype.kind in "fiub"):
+        return Schema.infer(X, text=True)
+    names = array_names(X.shape[1])
+    return Schema([Column(name, "number") for name in names], names)
+
+
+def _column_name(schema: Schema, column: Any) -> str:
+    """A whole number is a position in X, unless a column has it as its name."""
+    names = schema.inputs or schema.names
+    if isinstance(column, str) or str(column) in names:
+        return str(column)
+    if column not in range(len(names)):
+        raise InputError(f"X has {len(names)} columns, so none is at position {column!r}.")
+    return names[int(column)]

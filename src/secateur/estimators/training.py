@@ -49,7 +49,8 @@ def training_table(
 ) -> TrainingTable:
     """Check the arguments, and set the estimator's `n_features_in_`, `feature_names_in_` and `classes_`.
 
-    `cv` is a number of folds, a splitter, a list of splits, or "prefit", which holds out every row.
+    `cv` is a number of folds, a splitter, a list of splits, "prefit", which holds out every row, or
+    None for no folds.
     """
     name = getattr(y, "name", None)
     y = validate_data(estimator, y=y, y_numeric=not is_classifier(estimator))
@@ -70,7 +71,7 @@ def training_table(
         stratify=len(classes) > 0,
         seed=seed,
         groups=None if groups is None else np.unique(groups, return_inverse=True)[1],
-        copies=find_copies(matrix) if schema.names else None,
+        copies=find_copies(matrix) if schema.names and cv is not None else None,
     )
     inner = _inner_folds(cv, dealer, X, y, groups)
     view = TrainingView(
@@ -84,7 +85,7 @@ def training_table(
         rows=np.arange(len(y)),
         seed=seed,
         inner=inner,
-        cells=cells_of(inner, dealer),
+        cells=cells_of(inner, dealer) if inner else None,
         ordered=len(inner) > 1 and all(fold.train.max() < fold.held.min() for fold in inner),
     )
     return TrainingTable(X, classes, target, dealer, view)
@@ -140,6 +141,8 @@ def _seed(random_state: Any) -> int:
 
 def _inner_folds(cv: Any, dealer: Dealer, X: Any, y: np.ndarray, groups: Any) -> tuple[InnerFold, ...]:
     rows = np.arange(len(y))
+    if cv is None:
+        return ()
     if isinstance(cv, str):
         require_choice("cv", cv, ["prefit"])
         return (InnerFold(rows[:0], rows),)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from secateur.grafting.effects import FormulaEffects
+
 Rows = list[dict[str, Any]]
 
 
@@ -43,6 +45,7 @@ class Verdict:
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """`classes` are the user's labels, and `formula` the text of the best formula, from `formula_method`.
+    `effects` are that formula's curves and maps.
 
     `tables` has those of these that apply. Scores are means over outer folds, with `<score>_sd` beside them.
 
@@ -76,3 +79,4 @@ class Findings:
     formula_method: str | None
     notes: list[str]
     versions: dict[str, str]
+    effects: FormulaEffects | None = None

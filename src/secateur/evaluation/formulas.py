@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from secateur.evaluation.outcome import Trials
 from secateur.grafting.formula import Formula
+from secateur.grafting.graft import Graft
 from secateur.methods.catalogue import Stage
 from secateur.methods.contract import NewRows, metric_of
 from secateur.methods.formulas import FormulaEvidence
-from secateur.methods.grafts import FormulaRows, Graft
+from secateur.methods.grafts import FormulaRows
 from secateur.methods.settings import BagDraw
 from secateur.scoring.metrics import Goal
 from secateur.split.dataset import Dataset

@@ -56,9 +56,10 @@ def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -
     tables = _tables(scorer, outcomes, shipped, stages, pool)
     tables |= mistake_tables(scorer, chosen, shipped)
     tables["coverage"] = coverage_table(dataset, bounds)
-    formula, text = _best_formula(evidence[FINAL], outcomes, shipped), None
+    formula, text, effects = _best_formula(evidence[FINAL], outcomes, shipped), None, None
     if formula:
         text, tables["terms"] = formula.fit.design.spell(dataset.schema, dataset.target)
+        effects = formula.fit.design.effects(evidence[FINAL].view, dataset.target)
     notes = [
         *dataset.notes,
         *_metric_notes(dataset, evidence[FINAL], settings),
@@ -75,6 +76,7 @@ def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -
         verdict=_verdict(scorer, outcomes, chosen, shipped, pool),
         tables=tables,
         formula=text,
+        effects=effects,
         formula_method=formula.method if formula else None,
         notes=notes,
         versions=library_versions(),

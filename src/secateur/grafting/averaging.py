@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from secateur.grafting.formula import Formula, average, joint_scores, link
+from secateur.grafting.formula import Formula, average, joint_scores
 from secateur.grafting.inputs import as_target
 from secateur.grafting.settings import require_count
 from secateur.grafting.tuning import Score, checked, squared_error
@@ -19,7 +19,7 @@ def rank_bags(
     """Return the bags' positions, best first. The squared error is the default score, and breaks ties."""
     scores, classes = joint_scores(bags, X_tune), bags[0].classes
     smooth = squared_error(y_tune, len(scores), classes, tune_weight)
-    predictions = (link(scores[:, bag], classes) for bag in range(len(bags)))
+    predictions = (bags[0].linked(scores[:, bag]) for bag in range(len(bags)))
     values = [(checked(score or smooth, each), checked(smooth, each)) for each in predictions]
     return sorted(range(len(bags)), key=values.__getitem__)
 
@@ -39,7 +39,7 @@ def bag_weights(bags: Sequence[Formula], X_tune: Any, y_tune: Any, tune_weight: 
     from secateur.selection.select import select_weights
 
     classes = bags[0].classes
-    predictions = link(joint_scores(bags, X_tune), classes)
+    predictions = bags[0].linked(joint_scores(bags, X_tune))
     y = as_target(y_tune, len(predictions), classes)
     # Stated outright, since a few tuning rows may lack a class or hold only two values.
     task: dict[str, Any] = {"classes": list(range(classes))} if classes > 1 else {"task": "regression"}

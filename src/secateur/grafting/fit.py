@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from secateur.grafting.formula import Formula, output_count
+from secateur.grafting.formula import Formula, output_count, usual_link
 from secateur.grafting.problem import Point, ProductLasso
 from secateur.grafting.search import SOLVERS, batch, online
 from secateur.grafting.settings import Settings, require_positive
@@ -93,6 +93,7 @@ def gather(task: Task, outputs: list[tuple[np.ndarray, np.ndarray, float]]) -> F
         spread=np.sqrt(np.maximum(square - mean**2, 0)),
         share=(coefficients != 0).astype(np.float64),
         classes=task.classes,
+        link=usual_link(task.classes),
     )
 
 

@@ -1,50 +1,42 @@
-"""A fitted formula: predict with it, print it, save it as JSON, average several. NumPy only."""
+"""A fitted formula: predict with it, turn it into a model's fit, average several. NumPy only."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from secateur.errors import InputError
-from secateur.grafting.inputs import as_matrix, as_weights, is_sparse
-from secateur.grafting.settings import require_count
+from secateur.grafting.derivation import derive
+from secateur.grafting.factors import Factor
+from secateur.grafting.inputs import as_matrix, as_weights
+from secateur.model.features import Features
+from secateur.model.fit import Fit, output_width, row_blocks
+from secateur.model.links import LINKS
+from secateur.model.products import Products, term_table
 
 Term = tuple[int, ...]
-_ARRAYS = ("coefficients", "intercepts", "centre", "scale", "spread", "share")
-_BLOCK_CELLS = 1 << 16
+output_count = output_width
 
 
-def output_count(classes: int) -> int:
-    """Regression and two classes need one score; more classes need one each, against the rest."""
-    return classes if classes > 2 else 1
-
-
-def link(scores: np.ndarray, classes: int, softmax: bool = False) -> np.ndarray:
-    """Turn (..., outputs) scores into (..., classes) probabilities; regression values pass through."""
-    if classes == 0:
-        return scores
-    if classes == 1:
-        return np.ones_like(scores)
-    if classes == 2:
-        with np.errstate(over="ignore"):
-            return 1 / (1 + np.exp(np.concatenate([scores, -scores], axis=-1)))
-    # In logarithms, so that a row which every class rejects still sums to 1.
-    logs = scores if softmax else np.minimum(scores, 0) - np.log1p(np.exp(-np.abs(scores)))
-    odds = np.exp(logs - logs.max(axis=-1, keepdims=True))
-    return odds / odds.sum(axis=-1, keepdims=True)
+def usual_link(classes: int) -> str:
+    """With more than two classes, each has its own score against the rest."""
+    return "one_against_rest" if classes > 2 else "logistic" if classes else "identity"
 
 
 @dataclass(frozen=True, eq=False)
 class Formula:
     """score = intercept + sum of coefficient * product of z[j] for j in term, with z = (x - centre) / scale.
 
-    terms: a sorted tuple of column indices for each term.
-    coefficients: (outputs, terms). intercepts: (outputs,). centre, scale: (columns,).
+    terms: a sorted tuple of indices of x for each term.
+    coefficients: (outputs, terms). intercepts: (outputs,). centre, scale: one for each x.
     spread: (terms,) standard deviation of each term on the training rows.
-    share: (outputs, terms) share of the averaged bags that chose each term; 0 or 1 for a single fit.
+    share: (outputs, terms) share of the averaged fits that chose each term; 0 or 1 for a single fit.
     classes: 0 for regression.
+    link: the function in `secateur.model.links` that the scores go through.
     violation: the largest breach of the L1 optimality conditions, where it was measured.
+    features: how x follows from a schema's matrix. Without them, x is the matrix's own columns.
+    factors: what each x is, if it is more than a column.
     """
 
     terms: tuple[Term, ...]
@@ -55,23 +47,25 @@ class Formula:
     spread: np.ndarray
     share: np.ndarray
     classes: int
+    link: str
     violation: float | None = None
-
-    def __post_init__(self) -> None:
-        require_count("classes", self.classes, least=0)
-        outputs, columns = output_count(self.classes), self.centre.size
-        table = (outputs, self.size)
-        shapes = (table, (outputs,), (columns,), (columns,), (self.size,), table)
-        for name, shape in zip(_ARRAYS, shapes, strict=True):
-            values = getattr(self, name)
-            if values.shape != shape or not np.isfinite(values).all():
-                raise InputError(f"A formula's {name} must be finite numbers of shape {shape}.")
-        if (self.scale <= 0).any():
-            raise InputError("A formula's scale must be positive.")
+    features: Features | None = None
+    factors: tuple[Factor, ...] | None = None
 
     @property
     def size(self) -> int:
         return len(self.terms)
+
+    @property
+    def inputs(self) -> int:
+        """The number of columns in the matrix that it reads."""
+        return len(self.centre) if self.features is None else self.features.inputs
+
+    @property
+    def columns(self) -> list[Term]:
+        """For each term, the matrix's column behind each of its factors."""
+        factors = self.factors
+        return [term if factors is None else tuple(factors[j].column for j in term) for term in self.terms]
 
     @property
     def importance(self) -> np.ndarray:
@@ -79,99 +73,48 @@ class Formula:
         return np.abs(self.coefficients) * self.spread
 
     def scores(self, X: Any) -> np.ndarray:
-        """Return (rows, outputs) log odds, or values for regression."""
+        """Return (rows, outputs) scores, before the link."""
         return joint_scores([self], X)[:, 0]
 
     def predict(self, X: Any) -> np.ndarray:
         """Return (rows, classes) probabilities, or (rows, 1) values for regression."""
-        return link(self.scores(X), self.classes)
+        return self.linked(self.scores(X))
 
-    def to_json(self) -> dict[str, Any]:
-        head = {"classes": int(self.classes), "terms": [list(term) for term in self.terms]}
-        return head | {name: getattr(self, name).tolist() for name in _ARRAYS} | {"violation": self.violation}
-
-    @classmethod
-    def from_json(cls, saved: Any) -> "Formula":
-        try:
-            violation = None if saved["violation"] is None else float(saved["violation"])
-            arrays = {name: np.array(saved[name], dtype=np.float64) for name in _ARRAYS}
-            terms = tuple(tuple(term) for term in saved["terms"])
-            _check_terms(terms, arrays["centre"].size)
-            return cls(terms=terms, classes=saved["classes"], violation=violation, **arrays)
-        except KeyError as error:
-            raise InputError(f"The saved formula is damaged: it has no {error}.") from None
-        except (TypeError, ValueError, IndexError, OverflowError) as error:
-            raise InputError(f"The saved formula is damaged: {error}") from None
-
-    def table(
-        self, names: Sequence[str] | None = None, labels: Sequence[Any] | None = None
-    ) -> list[dict[str, Any]]:
-        """List each output's terms, most important first. `output` is a class label, or "value"."""
-        names = self._names(names)
-        importance = self.importance
-        return [
-            {
-                "output": label,
-                "term": _spell(self.terms[t], names),
-                "coefficient": float(self.coefficients[output, t]),
-                "importance": float(importance[output, t]),
-                "share": float(self.share[output, t]),
-            }
-            for output, label in enumerate(self._outputs(labels))
-            for t in self._ranked(output)
-        ]
-
-    def text(
-        self, names: Sequence[str] | None = None, labels: Sequence[Any] | None = None, digits: int = 6
-    ) -> str:
-        """Write out all that is needed to recompute a prediction by hand."""
-        names = self._names(names)
-        symbols, scalings, lines = list(names), [], []
-        for j in sorted({j for term in self.terms for j in term}):
-            centre, scale = float(self.centre[j]), float(self.scale[j])
-            if centre or scale != 1:
-                symbols[j] = f"z({names[j]})"
-                # A centre far from zero needs more digits, or its rounding would swamp the spread.
-                more = int(np.log10(max(abs(centre) / scale, 1)))
-                shifted = f"({names[j]} {_signed(-centre, digits + more)})" if centre else names[j]
-                scalings.append(f"{symbols[j]} = {shifted} / {scale:.{digits}g}")
-        outputs = self._outputs(labels)
-        for output, label in enumerate(outputs):
-            head = f"score({label})" if self.classes else "value"
-            lines.append(f"{head} = {self.intercepts[output]:.{digits}g}")
-            lines += [
-                f"    {_signed(self.coefficients[output, t], digits)} * {_spell(self.terms[t], symbols)}"
-                for t in self._ranked(output)
-            ]
+    def linked(self, scores: np.ndarray) -> np.ndarray:
+        """Turn (..., outputs) scores into (..., classes) probabilities, or into values."""
         if self.classes == 1:
-            lines.append(f"P({outputs[0]}) = 1")
-        elif self.classes == 2:
-            lines.append(f"P({outputs[0]}) = 1 / (1 + exp(-score({outputs[0]})))")
-        elif self.classes:
-            lines.append("P(c) = s(c) / (sum of s over the classes), s(c) = 1 / (1 + exp(-score(c)))")
-        return "\n".join(lines + scalings)
+            return np.ones_like(scores)
+        return LINKS[self.link](np.concatenate([-scores, scores], axis=-1) if self.classes == 2 else scores)
 
-    def __str__(self) -> str:
-        return self.text()
+    def shape(self) -> Products:
+        table = term_table(self.terms)
+        return Products(table, self.coefficients, self.intercepts, self.centre, self.scale, link=self.link)
 
-    def _ranked(self, output: int) -> list[int]:
-        order = np.argsort(-self.importance[output], kind="stable")
-        return order[self.coefficients[output, order] != 0].tolist()
+    def as_fit(self, name: str = "formula") -> Fit:
+        """The formula as a saved model holds it."""
+        lean = self.without_unused_factors()
+        features = lean.features or Features(lean.inputs)
+        return Fit((name,), self.classes, features, lean.shape(), tuple(range(self.classes)))
 
-    def _names(self, names: Sequence[str] | None) -> list[str]:
-        if names is None:
-            return [f"x{j}" for j in range(len(self.centre))]
-        if len(names) != len(self.centre):
-            raise InputError(f"The formula has {len(self.centre)} columns, but got {len(names)} names.")
-        return [str(name) for name in names]
+    def widened(self, inputs: int) -> "Formula":
+        """The same formula, on a matrix with further columns that it does not read."""
+        if inputs == self.inputs or self.factors is None:
+            return self
+        return replace(self, features=derive(inputs, self.factors))
 
-    def _outputs(self, labels: Sequence[Any] | None) -> list[Any]:
-        if self.classes == 0:
-            return ["value"]
-        labels = range(self.classes) if labels is None else labels
-        if len(labels) != self.classes:
-            raise InputError(f"The formula has {self.classes} classes, but got {len(labels)} labels.")
-        return list(labels)[-output_count(self.classes) :]
+    def without_unused_factors(self) -> "Formula":
+        if self.factors is None:
+            return self
+        used = sorted({j for term in self.terms for j in term})
+        places, factors = {j: place for place, j in enumerate(used)}, tuple(self.factors[j] for j in used)
+        return replace(
+            self,
+            terms=tuple(tuple(places[j] for j in term) for term in self.terms),
+            centre=self.centre[used],
+            scale=self.scale[used],
+            features=derive(self.inputs, factors),
+            factors=factors,
+        )
 
 
 def term_order(term: Term) -> tuple[int, Term]:
@@ -194,64 +137,35 @@ def average(formulas: Sequence[Formula], weights: Any = None) -> Formula:
         share[:, place] += formula.share
         spread[place] += formula.spread
         holders[place] += 1
-    intercepts = weights @ np.array([formula.intercepts for formula in formulas])
-    share /= len(formulas)
-    return Formula(
-        terms, coefficients, intercepts, first.centre, first.scale, spread / holders, share, first.classes
+    return replace(
+        first,
+        terms=terms,
+        coefficients=coefficients,
+        intercepts=weights @ np.array([formula.intercepts for formula in formulas]),
+        spread=spread / holders,
+        share=share / len(formulas),
+        violation=None,
     )
 
 
 def joint_scores(formulas: Sequence[Formula], X: Any) -> np.ndarray:
     """Return (rows, formulas, outputs) scores, computing each shared term once."""
     _require_alike(formulas)
-    X, first = as_matrix(X), formulas[0]
-    if X.shape[1] != len(first.centre):
-        raise InputError(f"The formula was fitted on {len(first.centre)} columns, but X has {X.shape[1]}.")
+    first = formulas[0]
+    X = as_matrix(X, gaps=first.features is not None)
+    if X.shape[1] != first.inputs:
+        raise InputError(f"The formula was fitted on {first.inputs} columns, but X has {X.shape[1]}.")
     terms, places = _union(formulas)
     coefficients = np.zeros((len(formulas), len(first.intercepts), len(terms)))
     for block, formula, place in zip(coefficients, formulas, places, strict=True):
         block[:, place] = formula.coefficients
     intercepts = np.array([formula.intercepts for formula in formulas])
-    scores = np.zeros((X.shape[0], intercepts.size))
-    if terms:
-        for rows, values in _term_values(X, terms, first.centre, first.scale):
-            scores[rows] = values.T @ coefficients.reshape(-1, len(terms)).T
-    scores += intercepts.ravel()
+    stacked = coefficients.reshape(intercepts.size, len(terms))
+    shape = Products(term_table(terms), stacked, intercepts.ravel(), first.centre, first.scale)
+    scores = np.empty((X.shape[0], intercepts.size))
+    for rows in row_blocks(X, intercepts.size):
+        scores[rows] = shape.scores(X[rows] if first.features is None else first.features(X[rows]))[0]
     return scores.reshape(-1, *intercepts.shape)
-
-
-def _check_terms(terms: Sequence[Term], columns: int) -> None:
-    for term in terms:
-        if (
-            not term
-            or not all(type(j) is int and 0 <= j < columns for j in term)
-            or list(term) != sorted(term)
-        ):
-            raise InputError(f"The term {term} is not a sorted list of columns from 0 to {columns - 1}.")
-    if len(set(terms)) < len(terms):
-        raise InputError("One term is listed twice.")
-
-
-def _term_values(
-    X: Any, terms: Sequence[Term], centre: np.ndarray, scale: np.ndarray
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """Yield blocks of rows with their (terms, rows) values. Terms come shortest first."""
-    used = np.array(sorted({j for term in terms for j in term}))
-    factors = [
-        np.searchsorted(used, [term[position] for term in terms if len(term) > position])
-        for position in range(len(terms[-1]))
-    ]
-    X = X[:, used] if is_sparse(X) else X
-    step = max(_BLOCK_CELLS // len(terms), 64)
-    for start in range(0, X.shape[0], step):
-        rows = slice(start, start + step)
-        raw = X[rows].toarray().T if is_sparse(X) else X[rows].T[used]
-        z = np.subtract(raw, centre[used, None], order="C")
-        z /= scale[used, None]
-        values = z[factors[0]]
-        for factor in factors[1:]:
-            values[-len(factor) :] *= z[factor]
-        yield rows, values
 
 
 def _union(formulas: Sequence[Formula]) -> tuple[tuple[Term, ...], list[np.ndarray]]:
@@ -266,15 +180,9 @@ def _require_alike(formulas: Sequence[Formula]) -> None:
     first = formulas[0]
     for other in formulas[1:]:
         scaled_alike = np.array_equal(first.centre, other.centre) and np.array_equal(first.scale, other.scale)
-        if other.classes != first.classes or not scaled_alike:
+        if (other.classes, other.link, other.factors) != (
+            first.classes,
+            first.link,
+            first.factors,
+        ) or not scaled_alike:
             raise InputError("Only formulas with the same classes, centres and scales can be combined.")
-
-
-def _spell(term: Term, names: Sequence[str]) -> str:
-    return " * ".join(
-        names[j] + (f"^{term.count(j)}" if term.count(j) > 1 else "") for j in dict.fromkeys(term)
-    )
-
-
-def _signed(value: float, digits: int) -> str:
-    return f"{'-' if value < 0 else '+'} {abs(value):.{digits}g}"

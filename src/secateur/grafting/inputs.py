@@ -6,14 +6,11 @@ import numpy as np
 
 from secateur.errors import InputError
 from secateur.grafting.settings import require_count
+from secateur.model.features import is_sparse
 
 
-def is_sparse(X: Any) -> bool:
-    return hasattr(X, "tocsr")
-
-
-def as_matrix(X: Any) -> Any:
-    """Return finite (rows, columns) floats, dense or CSR, with no copy where X already is such."""
+def as_matrix(X: Any, gaps: bool = False) -> Any:
+    """Return (rows, columns) floats, dense or CSR, with no needless copy. They are finite unless `gaps`."""
     try:
         X = X if is_sparse(X) else np.asarray(X)
         if X.dtype not in (np.float32, np.float64):
@@ -24,7 +21,7 @@ def as_matrix(X: Any) -> Any:
         raise InputError(f"X must be rows x columns, but its shape is {X.shape}.")
     X = X.tocsr() if is_sparse(X) else X
     values = X.data if is_sparse(X) else X
-    if values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
+    if not gaps and values.size and not (np.isfinite(values.min()) and np.isfinite(values.max())):
         raise InputError("X holds NaN or infinite values. Fill them in before grafting.")
     return X
 

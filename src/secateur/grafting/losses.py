@@ -1,9 +1,11 @@
-"""The two losses, as weighted means over rows, with their derivatives in each row's score."""
+"""The losses, as weighted means over rows, with their derivatives in each row's score."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import xlogy
 
 from secateur.jit import kernel
 
@@ -57,7 +59,27 @@ class Squared:
         return Evaluation(scores, float(residual @ error) / 2, residual, self.weights)
 
 
-Loss = Logistic | Squared
+@dataclass(frozen=True)
+class Poisson:
+    """Half the deviance of y >= 0 from exp(score). The weights are positive and sum to 1."""
+
+    y: np.ndarray
+    weights: np.ndarray
+
+    def best_constant(self) -> float:
+        return float(np.log(self.weights @ self.y or _ABSENT_ODDS))
+
+    @cached_property
+    def _perfect(self) -> float:
+        return float(self.weights @ (self.y - xlogy(self.y, self.y)))
+
+    def at(self, scores: np.ndarray) -> Evaluation:
+        means = np.exp(np.clip(scores, -50.0, 50.0))
+        value = float(self.weights @ (means - self.y * scores)) - self._perfect
+        return Evaluation(scores, value, self.weights * (means - self.y), self.weights * means)
+
+
+Loss = Logistic | Squared | Poisson
 
 
 @kernel

@@ -8,7 +8,7 @@ from secateur.grafting.quadratic import minimise
 from secateur.jit import kernel
 
 _ROWS_PER_TERM = 16
-_LEAST_ROWS = 2000
+LEAST_ROWS = 2000
 _MOST_STEPS = 200
 # Once a step promises less than this share of the objective, the Hessian is updated instead of rebuilt.
 _NEAR = 1e-2
@@ -20,11 +20,12 @@ def newton(problem: Lasso, point: Point, tol: float, rough: bool = False) -> Poi
     When progress is slow the effort doubles: more rows in the Hessian, and then double precision.
     """
     terms, lam = problem.terms(point.keys), problem.lam
-    gradient = terms.correlate(point.loss.residual)
+    gradient = problem.gradient(terms, point)
     effort, previous, stale = 1, np.inf, True
     for _ in range(_MOST_STEPS):
         if stale:
             hessian, mean, mass = sampled_hessian(terms, point, problem.reach, effort, problem.single)
+            hessian.flat[:: len(hessian) + 1] += problem.ridge
         # The intercept is eliminated: for any step d, its best shift is -(total / mass + mean'd).
         total = float(point.loss.residual.sum())
         step = minimise(hessian, gradient - total * mean, point.weights, lam, 0.03) - point.weights
@@ -39,7 +40,7 @@ def newton(problem: Lasso, point: Point, tol: float, rough: bool = False) -> Poi
         point, length = problem.descend(point, step, shift, terms.combine(step) + shift, promised)
         if (rough and length == 1) or (length == 0 and effort > 16):
             break
-        before, gradient = gradient - total * mean, terms.correlate(point.loss.residual)
+        before, gradient = gradient - total * mean, problem.gradient(terms, point)
         near = promised < _NEAR * objective
         slow = near and (length < 1 or promised > 0.5 * previous or promised <= 1e-15 * objective)
         misled = length < 0.5 and _rows_wanted(point, effort) < len(problem.reach)
@@ -52,7 +53,7 @@ def newton(problem: Lasso, point: Point, tol: float, rough: bool = False) -> Poi
 
 
 def _rows_wanted(point: Point, effort: int) -> int:
-    return effort * max(_ROWS_PER_TERM * len(point.keys), _LEAST_ROWS)
+    return effort * max(_ROWS_PER_TERM * len(point.keys), LEAST_ROWS)
 
 
 def sampled_hessian(

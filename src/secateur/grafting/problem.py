@@ -1,7 +1,7 @@
 """One output's L1 problem, and a point on the way to its optimum."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Lasso(ABC):
     lam: float
     reach: np.ndarray
     single: bool
+    ridge: float = field(default=0.0, kw_only=True)
 
     @abstractmethod
     def terms(self, keys: np.ndarray) -> Terms: ...
@@ -55,7 +56,12 @@ class Lasso(ABC):
         return self.point(np.empty(0, np.int64), np.empty(0), self.loss.best_constant())
 
     def objective(self, point: Point) -> float:
-        return point.loss.value + self.lam * float(np.abs(point.weights).sum())
+        penalties = self.lam * np.abs(point.weights) + self.ridge / 2 * point.weights**2
+        return point.loss.value + float(penalties.sum())
+
+    def gradient(self, terms: Terms, point: Point) -> np.ndarray:
+        """The gradient of all but the L1 penalty."""
+        return terms.correlate(point.loss.residual) + self.ridge * point.weights
 
     def slopes(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """Return the objective's smallest subgradient, which is zero at the optimum."""

@@ -9,8 +9,8 @@ from scipy import sparse
 from secateur.errors import InputError
 from secateur.grafting.columns import Columns, DenseColumns, SparseColumns
 from secateur.grafting.formula import Formula
-from secateur.grafting.inputs import is_sparse
 from secateur.jit import kernel
+from secateur.model.features import is_sparse
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """What to fit and how, as plain values that can key a cache."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral, Real
 
 from secateur.errors import InputError, require_choice
@@ -12,7 +12,7 @@ REMOVALS = ("rows", "features", "candidates")
 
 @dataclass(frozen=True)
 class Settings:
-    """Everything about a fit except the data and lam.
+    """Everything about a fit of raw products except the data and lam.
 
     degree: the most factors in a term.
     powers: whether a column may appear twice in a term.
@@ -40,6 +40,77 @@ class Settings:
         if self.max_terms is not None:
             require_count("max_terms", self.max_terms)
         require_positive("tol", self.tol)
+
+
+@dataclass(frozen=True)
+class Constraints:
+    """What a hinge formula may look like. Columns are those of the schema's matrix.
+
+    degree, max_terms: as in `Settings`.
+    hierarchy: whether a product may appear only beside each of its factors.
+    rising, falling: number columns along which the score may only rise, or only fall.
+    barred: columns that no product may use.
+    """
+
+    degree: int = 2
+    max_terms: int | None = None
+    hierarchy: bool = False
+    rising: tuple[int, ...] = ()
+    falling: tuple[int, ...] = ()
+    barred: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class FormulaSettings:
+    """What the user asks for. A `degree` or `lam` of None is chosen from the data.
+
+    `monotone` pairs a column's name with 1 or -1, and `barred` names the columns that no product may use.
+    The rest are as in `Settings` and `Constraints`.
+    """
+
+    basis: str = "auto"
+    degree: int | None = None
+    lam: float | None = None
+    powers: bool = True
+    standardize: bool = True
+    mode: str = "batch"
+    solver: str = "newton"
+    max_terms: int | None = None
+    tol: float = 1e-7
+    hierarchy: bool = False
+    monotone: tuple[tuple[str, int], ...] = ()
+    barred: tuple[str, ...] = ()
+
+    @property
+    def bases(self) -> tuple[str, ...]:
+        """The bases to try. A setting that only one of them has decides for it."""
+        require_choice("basis", self.basis, ("auto", "hinges", "raw"))
+        for_raw = {
+            "basis: raw": self.basis == "raw",
+            "standardize: false": not self.standardize,
+            f"mode: {self.mode}": self.mode != "batch",
+            f"solver: {self.solver}": self.solver != "newton",
+        }
+        for_hinges = {
+            "basis: hinges": self.basis == "hinges",
+            "hierarchy": self.hierarchy,
+            "monotone": self.monotone,
+            "barred": self.barred,
+        }
+        raw, hinges = ([name for name, given in asked.items() if given] for asked in (for_raw, for_hinges))
+        if raw and hinges:
+            raise InputError(
+                f"`{hinges[0]}` is for hinge formulas, and `{raw[0]}` for raw products. Drop one."
+            )
+        # Each basis has its own scale of lam, so a given lam cannot serve to compare them.
+        return ("hinges",) if hinges else ("raw",) if raw or self.lam is not None else ("hinges", "raw")
+
+    @property
+    def raw(self) -> Settings:
+        if self.lam is not None:
+            require_positive("lam", self.lam)
+        given = {field.name: getattr(self, field.name) for field in fields(Settings)}
+        return Settings(**given | {"degree": 2 if self.degree is None else self.degree})
 
 
 def require_count(name: str, value: object, least: int = 1) -> None:

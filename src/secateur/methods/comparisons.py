@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from secateur.grafting.bayes_point import fit_bayes_point
-from secateur.grafting.formula import Formula
 from secateur.methods.contract import Design, MethodFit, NewRows
 from secateur.methods.formulas import FormulaEvidence
-from secateur.methods.grafts import FormulaPart
 from secateur.model.fit import Fit
 from secateur.pool.families import kernel, single  # noqa: F401 (puts their code in this stage's key)
 from secateur.pool.learners import RecipeLearner
@@ -33,13 +31,16 @@ def batch(evidence: FormulaEvidence) -> MethodFit | None:
     return _in_other_mode(evidence, "batch")
 
 
-def bayes_point(evidence: FormulaEvidence) -> MethodFit:
-    def fit(part: FormulaPart) -> Formula:
-        labels = part.labels
-        return fit_bayes_point(part.X, labels.y, labels.classes, labels.weight, seed=evidence.view.seed)
-
-    rows = evidence.rows
-    return evidence.formula(fit(rows.whole), rows.tuning.held_out(fit(rows.fitting)))
+def bayes_point(evidence: FormulaEvidence) -> MethodFit | None:
+    basis = evidence.graft.raw
+    if basis is None:
+        return None
+    raw = basis.on(evidence.rows.table)
+    whole, tuned = (
+        fit_bayes_point(raw.X, raw.table.y, raw.table.classes, raw.weights_on(rows), seed=evidence.view.seed)
+        for rows in (None, evidence.rows.tuning[0])
+    )
+    return evidence.raw_formula(basis, whole, tuned)
 
 
 def logistic_regression(evidence: FormulaEvidence) -> MethodFit:
@@ -53,26 +54,27 @@ def ridge_regression(evidence: FormulaEvidence) -> MethodFit:
 
 def svm(evidence: FormulaEvidence) -> MethodFit:
     fit = _best_of(evidence, [Recipe("svm", {}, [{"C": 1.0}, {"C": 10.0}], max_rows=SVM_ROWS)])
-    if len(evidence.rows.whole.rows) <= SVM_ROWS:
+    if len(evidence.rows.rows) <= SVM_ROWS:
         return fit
     return replace(fit, notes=(f"The `svm` comparison trains on a random sample of {SVM_ROWS:,} rows.",))
 
 
 def _in_other_mode(evidence: FormulaEvidence, mode: str) -> MethodFit | None:
-    """At the main formula's lam. The two are so alike that its held-out rows set the threshold too."""
-    graft = evidence.graft
-    if graft.settings.mode == mode:
+    """Raw products at their own lam. The two modes are so alike that one's held-out rows serve both."""
+    basis = evidence.graft.raw
+    if basis is None or basis.settings.mode == mode:
         return None
-    formula = evidence.rows.whole.fit(graft.lam, replace(graft.settings, mode=mode))
-    return evidence.formula(formula, graft.held_out)
+    raw = replace(basis, settings=replace(basis.settings, mode=mode)).on(evidence.rows.table)
+    return evidence.raw_formula(basis, raw.fit(basis.start.lam), basis.start.tuned)
 
 
 def _best_of(evidence: FormulaEvidence, recipes: list[Recipe]) -> MethodFit:
-    view, metric, tuning = evidence.view, evidence.metric, evidence.rows.tuning
-    options = []
+    view, metric = evidence.view, evidence.metric
+    train, held = (evidence.rows.rows[part] for part in evidence.rows.tuning)
+    labels, options = view.labels(held), []
     for learner in map(RecipeLearner, recipes):
-        fitted = learner.fit(view.within(evidence.rows.fitting.rows))
-        for member, predictions in enumerate(learner.predict(fitted, view, tuning.rows)):
+        fitted = learner.fit(view.within(train))
+        for member, predictions in enumerate(learner.predict(fitted, view, held)):
             options.append((learner.only([member]), predictions))
-    best, predictions = min(options, key=lambda option: metric.loss(tuning.labels, option[1]))
-    return MethodFit(SingleDesign(best.fit(view)), metric.rule(tuning.labels, predictions), size=1)
+    best, predictions = min(options, key=lambda option: metric.loss(labels, option[1]))
+    return MethodFit(SingleDesign(best.fit(view)), metric.rule(labels, predictions), size=1)

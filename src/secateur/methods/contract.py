@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from secateur.grafting.effects import FormulaEffects
 from secateur.methods.catalogue import Method
 from secateur.scoring.decision import Decision
 from secateur.scoring.metrics import Goal, Metric
@@ -44,6 +45,10 @@ class Design:
 
     def spell(self, schema: Schema, target: Target) -> tuple[str, list[dict[str, Any]]]:
         """A formula's text, and a row for each of its terms."""
+        raise NotImplementedError
+
+    def effects(self, view: TrainingView, target: Target) -> FormulaEffects:
+        """A formula's curves and maps, over the view's rows."""
         raise NotImplementedError
 
 

@@ -2,22 +2,54 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from secateur.grafting.effects import FormulaEffects, SizeScore, formula_effects
+from secateur.grafting.factors import Wording
 from secateur.grafting.formula import Formula
-from secateur.methods.contract import Design, Evidence, HeldOut, MethodFit, NewRows
-from secateur.methods.grafts import FormulaRows, Graft
+from secateur.grafting.graft import Graft, RawBasis
+from secateur.grafting.printing import formula_text, term_rows
+from secateur.grafting.table import FoldFormula
+from secateur.methods.contract import Design, Evidence, MethodFit, NewRows
+from secateur.methods.grafts import FormulaRows
 from secateur.methods.settings import BagDraw
 from secateur.model.ensemble import Ensemble
-from secateur.pool.plain.formulas import formula_fit
+from secateur.scoring.decision import Decision
 from secateur.scoring.labels import narrow
-from secateur.split.preprocessing import Preprocessor
 from secateur.split.view import TrainingView
 from secateur.tables.schema import Schema
+from secateur.tables.table import listing
 from secateur.tables.target import Target
+
+_TIMED_ROWS = 1000
+_DATE_UNITS = {"days": "counts days from 1970-01-01", "weekday": "runs from 0 on Monday to 6"}
+
+
+@dataclass(frozen=True)
+class FormulaDesign(Design):
+    """`tuned` is the same method's formula without the last inner fold's held rows, if there was a fold."""
+
+    formula: Formula
+    tuned: Formula | None = None
+    sizes: tuple[SizeScore, ...] = ()
+
+    def predict(self, rows: NewRows) -> np.ndarray:
+        return narrow(self.formula.predict(rows.X))
+
+    def predictor(self, view: TrainingView) -> Ensemble:
+        """A view without folds is the last fold's training rows."""
+        return Ensemble.of((self.formula if view.inner else self.tuned or self.formula).as_fit())
+
+    def spell(self, schema: Schema, target: Target) -> tuple[str, list[dict[str, Any]]]:
+        words = wording(schema, target)
+        return formula_text(self.formula, words), [asdict(row) for row in term_rows(self.formula, words)]
+
+    def effects(self, view: TrainingView, target: Target) -> FormulaEffects:
+        X = view.X[view.labelled(view.rows)]
+        return formula_effects(self.formula, X, wording(view.schema, target), self.sizes)
 
 
 @dataclass(frozen=True)
@@ -29,38 +61,41 @@ class FormulaEvidence(Evidence):
     bags: dict[BagDraw, list[Formula]] = field(default_factory=dict)
     counts: Sequence[int] = ()
 
-    def formula(self, formula: Formula, held_out: HeldOut, **tags: float) -> MethodFit:
-        """`held_out` comes from the same method fitted on fewer rows, and sets the decision rule."""
-        design = FormulaDesign(self.rows.preprocessor, formula)
+    def formula(self, formula: Formula, folds: Sequence[FoldFormula], **tags: float) -> MethodFit:
+        """`folds` hold the same method fitted on fewer rows, whose predictions set the decision rule."""
+        rows, timed = self.rows, self.rows.table.X[:_TIMED_ROWS]
+        design = FormulaDesign(rows.on_view(formula), rows.on_view(folds[0].formula) if folds else None)
+        held_out, decision = rows.held_out(folds), Decision()
+        if held_out:
+            decision = self.metric.rule(self.view.labels(held_out.rows), held_out.predictions)
         start = time.process_time()
-        formula.predict(self.rows.tuning.X)
-        latency = 1e6 * (time.process_time() - start) / len(self.rows.tuning.rows)
-        decision = self.metric.rule(self.view.labels(held_out.rows), held_out.predictions)
+        formula.predict(timed)
+        latency = 1e6 * (time.process_time() - start) / timed.shape[0]
         return MethodFit(design, decision, formula.size, latency, held_out, dict(tags))
 
+    def raw_formula(self, basis: RawBasis, whole: Formula, tuned: Formula, **tags: float) -> MethodFit:
+        """Both are over the raw columns, and `tuned` was fitted without the tuning rows."""
+        attached = basis.columns.attached
+        return self.formula(attached(whole), [FoldFormula(self.rows.tuning[1], attached(tuned))], **tags)
 
-@dataclass(frozen=True)
-class FormulaDesign(Design):
-    preprocessor: Preprocessor
-    formula: Formula
 
-    def predict(self, rows: NewRows) -> np.ndarray:
-        return narrow(self.formula.predict(self.preprocessor.transform(rows.X)))
-
-    def predictor(self, view: TrainingView) -> Ensemble:
-        return Ensemble.of(formula_fit(self.preprocessor.features, vars(self.formula)))
-
-    def spell(self, schema: Schema, target: Target) -> tuple[str, list[dict[str, Any]]]:
-        preprocessor, labels = self.preprocessor, target.classes or None
-        names = preprocessor.names(schema.names, schema.categories)
-        gaps = [preprocessor.numeric.index(column) for column in preprocessor.gaps]
-        fills = [f"An empty {names[at]} counts as {preprocessor.fill[at]:.6g}." for at in gaps]
-        return "\n".join([self.formula.text(names, labels), *fills]), self.formula.table(names, labels)
+def wording(schema: Schema, target: Target) -> Wording:
+    units = {
+        schema.sources.index(column) + place: _DATE_UNITS[part]
+        for column in schema.columns
+        if column.kind == "date"
+        for place, part in enumerate(column.levels)
+        if part in _DATE_UNITS
+    }
+    return Wording(schema.names, schema.categories, target.classes or None, units)
 
 
 def plain(evidence: FormulaEvidence) -> MethodFit:
-    graft = evidence.graft
-    fit = evidence.formula(graft.whole, graft.held_out, lam=graft.lam)
-    if graft.settings.degree > 1:
-        return fit
-    return replace(fit, notes=("Grafting uses single features, not products (see `grafting.degree`).",))
+    fitted, raw, notes = evidence.graft.fitted, evidence.graft.raw, []
+    fit = evidence.formula(fitted.formula, fitted.folds, lam=fitted.lam)
+    assert isinstance(fit.design, FormulaDesign)
+    if fitted.basis == "raw" and raw and raw.settings.degree == 1:
+        notes.append("Grafting uses single features, not products (see `grafting.degree`).")
+    if texts := [column.name for column in evidence.view.schema.columns if column.kind == "text"]:
+        notes.append(f"Formulas do not use free text: {listing(texts)}.")
+    return replace(fit, design=replace(fit.design, sizes=fitted.sizes), notes=tuple(notes))

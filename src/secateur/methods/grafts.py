@@ -1,130 +1,123 @@
-"""The fits behind the formula methods: lam is chosen on held-out rows, then all rows are fitted at it."""
+"""The fits behind the formula methods: every choice is made on the inner folds, then all rows are fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from secateur.errors import InputError
 from secateur.grafting.bags import fit_bags
-from secateur.grafting.fit import fit_formula
 from secateur.grafting.formula import Formula
-from secateur.grafting.path import choose_lam
-from secateur.grafting.settings import Settings
+from secateur.grafting.graft import Graft, RawBasis, graft_table
+from secateur.grafting.hinges.terms import DEGREE
+from secateur.grafting.settings import Constraints, FormulaSettings
+from secateur.grafting.table import FoldFormula, LabelledTable
 from secateur.methods.contract import HeldOut
-from secateur.methods.settings import BagDraw, FormulaSettings
-from secateur.scoring.labels import Labels, narrow
-from secateur.split.preprocessing import Preprocessor
+from secateur.methods.settings import BagDraw
+from secateur.scoring.labels import narrow
 from secateur.split.view import TrainingView
-
-# With more features than this there are over 11,000 pairs, to be tested for hundreds of bags.
-PAIR_FEATURES = 150
-
-
-@dataclass(frozen=True)
-class FormulaPart:
-    """Labelled rows of a view, with their finite features."""
-
-    rows: np.ndarray
-    X: Any
-    labels: Labels
-    groups: np.ndarray | None
-
-    def fit(self, lam: float, settings: Settings) -> Formula:
-        return fit_formula(self.X, self.labels.y, self.labels.classes, lam, settings, self.labels.weight)
-
-    def held_out(self, formula: Formula) -> HeldOut:
-        return HeldOut(self.rows, narrow(formula.predict(self.X)))
+from secateur.tables.schema import Schema
+from secateur.tables.table import find_column
 
 
 @dataclass(frozen=True)
 class FormulaRows:
-    """A view as grafting uses it. It tunes on the last inner fold, which keeps to groups and time order."""
+    """A view's labelled rows as grafting takes them, and the way back to the view's row numbers."""
 
     view: TrainingView
 
     @cached_property
-    def preprocessor(self) -> Preprocessor:
-        view = self.view
-        return Preprocessor.fit(view.X[view.labelled(view.rows)], view.categorical, "none")
+    def rows(self) -> np.ndarray:
+        return self.view.labelled(np.sort(self.view.rows))
 
     @cached_property
-    def whole(self) -> FormulaPart:
-        return self.part(self.view.rows)
+    def table(self) -> LabelledTable:
+        """Without the words of free text. A table of nothing else gets one constant column."""
+        view, rows = self.view, self.rows
+        X = view.X if len(rows) == len(view.y) else view.X[rows]
+        if view.schema.texts:
+            X = X[:, : view.schema.plain_width] if view.schema.plain_width else np.zeros((len(rows), 1))
+        folds = [(self._places(fold.train), self._places(fold.held)) for fold in view.inner]
+        y = view.y[rows].astype(np.intp) if view.classes else view.y[rows]
+        return LabelledTable(X, y, view.classes, view.weight[rows], view.categorical, folds)
 
     @cached_property
-    def fitting(self) -> FormulaPart:
-        return self.part(self.view.inner[-1].train)
+    def tuning(self) -> tuple[np.ndarray, np.ndarray]:
+        """The table's rows to fit on and to tune on: the last inner fold, which keeps to groups and time."""
+        return self.table.usable_folds(enough=0)[0]
 
-    @cached_property
-    def tuning(self) -> FormulaPart:
-        return self.part(self.view.inner[-1].held)
+    def on_view(self, formula: Formula) -> Formula:
+        return formula.widened(self.view.X.shape[1])
 
-    def part(self, rows: np.ndarray) -> FormulaPart:
-        view = self.view
-        rows = view.labelled(np.sort(rows))
-        return FormulaPart(
-            rows, self.preprocessor.transform(view.X[rows]), view.labels(rows), view.groups(rows)
-        )
+    def held_out(self, folds: Sequence[FoldFormula]) -> HeldOut | None:
+        if not folds:
+            return None
+        predictions = [narrow(fold.formula.predict(self.table.X[fold.held])) for fold in folds]
+        return HeldOut(self.rows[np.concatenate([fold.held for fold in folds])], np.concatenate(predictions))
 
-
-@dataclass(frozen=True)
-class Graft:
-    """`tuned` was fitted without the tuning rows, and `whole` on all rows. `held_out` covers every fold."""
-
-    settings: Settings
-    lam: float
-    tuned: Formula
-    whole: Formula
-    held_out: HeldOut
+    def _places(self, rows: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.rows, self.view.labelled(np.sort(rows)))
 
 
 def graft(rows: FormulaRows, asked: FormulaSettings) -> Graft:
-    fitting, tuning = rows.fitting, rows.tuning
-    given = {field.name: getattr(asked, field.name) for field in fields(Settings)}
-    given["degree"] = asked.degree or (2 if fitting.X.shape[1] <= PAIR_FEATURES else 1)
-    settings = Settings(**given)
-    if asked.lam is None:
-        lam, tuned = choose_lam(
-            fitting.X,
-            fitting.labels.y,
-            tuning.X,
-            tuning.labels.y,
-            rows.view.classes,
-            settings,
-            sample_weight=fitting.labels.weight,
-            tune_weight=tuning.labels.weight,
-        )
-    else:
-        lam, tuned = asked.lam, fitting.fit(asked.lam, settings)
-    parts = [
-        rows.part(fold.held).held_out(rows.part(fold.train).fit(lam, settings))
-        for fold in rows.view.inner[:-1]
-    ]
-    parts.append(tuning.held_out(tuned))
-    held_out = HeldOut(
-        np.concatenate([part.rows for part in parts]), np.concatenate([part.predictions for part in parts])
-    )
-    return Graft(settings, lam, tuned, rows.whole.fit(lam, settings), held_out)
+    return graft_table(rows.table, asked, _constraints(rows.view, asked))
 
 
 def graft_bags(
-    rows: FormulaRows, graft: Graft, draw: BagDraw, numbers: Sequence[int], on_all_rows: bool = False
+    rows: FormulaRows, basis: RawBasis, draw: BagDraw, numbers: Sequence[int], on_all_rows: bool = False
 ) -> list[Formula]:
-    """The bags with these numbers: without the tuning rows, to be ranked on them, or on all rows, to ship."""
-    part, start = (rows.whole, graft.whole) if on_all_rows else (rows.fitting, graft.tuned)
+    """The bags with these numbers: without the tuning rows, to be ranked on them, or on all rows, to ship.
+
+    They are formulas over the raw columns.
+    """
+    raw, lam, start = basis.on(rows.table), basis.start.lam, basis.start.tuned
+    if on_all_rows:
+        start = raw.fit(lam)
     return fit_bags(
-        part.X,
-        part.labels.y,
-        rows.view.classes,
-        graft.lam,
-        graft.settings,
+        raw.X,
+        raw.table.y,
+        raw.table.classes,
+        lam,
+        raw.settings,
         remove=draw.remove,
         rate=draw.rate,
         bags=numbers,
         seed=rows.view.seed,
-        sample_weight=part.labels.weight,
+        sample_weight=raw.weights_on(None if on_all_rows else rows.tuning[0]),
         start=start,
-        groups=part.groups,
+        groups=rows.view.groups(rows.rows),
     )
+
+
+def _constraints(view: TrainingView, asked: FormulaSettings) -> Constraints:
+    settings, schema = asked.raw, view.schema
+    if asked.monotone and view.classes > 2:
+        raise InputError("`monotone` is for regression and two classes, which have a single score.")
+    directions: dict[int, list[int]] = {1: [], -1: [], 0: []}
+    for name, direction in asked.monotone:
+        if direction not in directions:
+            raise InputError(
+                f"`monotone` takes 1 (rising) or -1 (falling), but has {direction!r} for {name!r}."
+            )
+        columns = _matrix_columns(schema, name)
+        if schema.columns and any(schema.sources[column].kind != "number" for column in columns):
+            raise InputError(f"`monotone` is for columns of numbers, and {name!r} is not one.")
+        directions[direction] += columns
+    barred = tuple(column for name in asked.barred for column in _matrix_columns(schema, name))
+    return Constraints(
+        DEGREE if asked.degree is None else settings.degree,
+        settings.max_terms,
+        bool(asked.hierarchy),
+        tuple(directions[1]),
+        tuple(directions[-1]),
+        barred,
+    )
+
+
+def _matrix_columns(schema: Schema, name: str) -> list[int]:
+    """A date has several, and a column that was left out as constant has none."""
+    if not schema.columns:
+        return [schema.names.index(find_column(name, schema.names))]
+    found = find_column(name, schema.inputs)
+    return [at for at, column in enumerate(schema.sources) if column.name == found]

@@ -20,20 +20,6 @@ class SelectionSettings:
 
 
 @dataclass(frozen=True)
-class FormulaSettings:
-    """A `degree` or `lam` of None is chosen from the data. The rest are as in `grafting.settings`."""
-
-    degree: int | None = None
-    lam: float | None = None
-    powers: bool = True
-    standardize: bool = True
-    mode: str = "batch"
-    solver: str = "newton"
-    max_terms: int | None = None
-    tol: float = 1e-7
-
-
-@dataclass(frozen=True)
 class BagDraw:
     """What a series of bags lose: a share `rate` of the rows, features or candidates."""
 

@@ -1,7 +1,7 @@
 """The jobs that a config asks for. Each gets only its own slice of the config, so an edit reruns no more."""
 
 import sys
-from dataclasses import asdict, dataclass, fields, is_dataclass
+from dataclasses import asdict, dataclass, is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from secateur.config.schema import Columns, Reading, Source
 from secateur.errors import InputError
 from secateur.graph.settings import GraphSettings
 from secateur.methods.catalogue import METHODS
-from secateur.methods.settings import BagDraw, ChoiceSettings, FormulaSettings, SelectionSettings
+from secateur.methods.settings import BagDraw, ChoiceSettings, SelectionSettings
 from secateur.pool.spec import Recipe, expand, family_of
 from secateur.scoring.metrics import Goal
 from secateur.split.settings import SplitSettings
@@ -177,13 +177,11 @@ class Planner:
 
     def grafting(self, experiment: Experiment, dataset: Job, goal: Goal) -> dict[str, Job]:
         name, grafting = experiment.name, experiment.config.grafting
-        form = FormulaSettings(
-            **grafting.model_dump(include={field.name for field in fields(FormulaSettings)})
-        )
-        formula = self.job("formula", f"{name}: graft one formula", form, {"dataset": dataset})
+        formula = self.job("formula", f"{name}: graft one formula", grafting.formula, {"dataset": dataset})
         inputs = {"dataset": dataset, "formula": formula}
         bags, all_series = [], []
-        for rate in sorted(set(grafting.rates)):
+        # Bags are of raw products.
+        for rate in sorted(set(grafting.rates)) if "raw" in grafting.formula.bases else ():
             series = []
             for draw in (BagDraw("rows", rate), BagDraw(grafting.remove_features, rate)):
                 common = digest(self.code("bags"), formula.key, asdict(draw))

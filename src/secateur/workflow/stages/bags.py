@@ -2,7 +2,8 @@
 
 from secateur.cache.task import Store
 from secateur.grafting.formula import Formula
-from secateur.methods.grafts import FormulaRows, Graft, graft_bags
+from secateur.grafting.graft import Graft
+from secateur.methods.grafts import FormulaRows, graft_bags
 from secateur.methods.settings import BagDraw
 from secateur.split.dataset import Dataset
 from secateur.workflow.stages.settings import KeyedBags
@@ -16,8 +17,9 @@ def store_bags(dataset: Dataset, grafts: dict[str, Graft], series: KeyedBags, st
     for start in range(0, len(missing), BAGS_AT_ONCE):
         numbers = missing[start : start + BAGS_AT_ONCE]
         by_split = {
-            split.name: graft_bags(FormulaRows(dataset.view(split)), grafts[split.name], series.draw, numbers)
+            split.name: graft_bags(FormulaRows(dataset.view(split)), basis, series.draw, numbers)
             for split in dataset.folds.splits
+            if (basis := grafts[split.name].raw)
         }
         for place, number in enumerate(numbers):
             store[series.keys[number]] = {name: bags[place] for name, bags in by_split.items()}

@@ -1,0 +1,71 @@
+"""Walk lam downwards on several folds at once, until the held-out loss stops falling."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from secateur.grafting.hinges.drafts import Draft
+from secateur.grafting.hinges.growth import Grower
+from secateur.grafting.hinges.trainer import Trainer
+
+# Each step makes one search for new terms, so steps are short.
+_RATIO = 0.75
+_MOST_STEPS, _PATIENCE = 60, 2
+# A step counts as progress when it takes this share off the best loss so far.
+_PROGRESS = 1e-3
+# The first few terms may be no help, so the path always goes this far, or until it has this many terms.
+_YOUNG_STEPS, _YOUNG_TERMS = 12, 8
+
+
+@dataclass(frozen=True)
+class HingeFold:
+    grower: Grower
+    held: Trainer
+
+
+@dataclass(frozen=True)
+class PathStep:
+    """Each fold's formula at one lam, and their held-out loss."""
+
+    lam: float
+    drafts: list[Draft]
+    loss: float
+
+
+def held_loss(folds: Sequence[HingeFold], drafts: Sequence[Draft]) -> float:
+    total = sum(
+        fold.held.counts @ fold.held.row_losses(draft) for fold, draft in zip(folds, drafts, strict=True)
+    )
+    return float(total / sum(fold.held.counts.sum() for fold in folds))
+
+
+def lam_steps(top: float) -> np.ndarray:
+    """Little joins at first, so the first two steps are long."""
+    return top * np.cumprod([0.5, 0.5] + [_RATIO] * (_MOST_STEPS - 2))
+
+
+def best_step(folds: Sequence[HingeFold], top: float, room: int) -> PathStep:
+    """The path also ends once the formulas have `room` terms."""
+    drafts = [fold.grower.trainer.origin() for fold in folds]
+    best, idle = PathStep(top, drafts, held_loss(folds, drafts)), 0
+    for taken, lam in enumerate(lam_steps(top).tolist()):
+        drafts = [fold.grower.grow(draft, lam) for fold, draft in zip(folds, drafts, strict=True)]
+        step, size = (
+            PathStep(lam, drafts, held_loss(folds, drafts)),
+            np.mean([draft.size for draft in drafts]),
+        )
+        young = taken < _YOUNG_STEPS and size < _YOUNG_TERMS
+        idle = 0 if young or step.loss < (1 - _PROGRESS) * best.loss else idle + 1
+        best = min(best, step, key=lambda each: each.loss)
+        if idle >= _PATIENCE or size > room:
+            break
+    return best
+
+
+def grown_to(grower: Grower, top: float, lam: float, room: int) -> Draft:
+    """Follow the path to a given lam."""
+    draft, steps = grower.trainer.origin(), lam_steps(top)
+    for each in [*steps[steps > lam].tolist(), lam, lam]:
+        draft = grower.grow(draft, each) if draft.size <= room else grower.trainer.step(draft, each)
+    return draft

@@ -1,0 +1,114 @@
+"""The fits of a hinge formula on one set of rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from secateur.grafting.columns import Terms
+from secateur.grafting.hinges.axes import Binned
+from secateur.grafting.hinges.drafts import Catalogue, Draft
+from secateur.grafting.hinges.response import Response, log_sum_exp
+from secateur.grafting.hinges.rules import Rules
+from secateur.grafting.hinges.terms import HingeTerms
+from secateur.grafting.losses import Loss
+from secateur.grafting.newton import LEAST_ROWS, newton
+from secateur.grafting.problem import Lasso, Point
+
+# The next step moves lam by far more than this leaves undone.
+_TOL = 1e-3
+# A ridge penalty of this many times lam spreads weight over neighbouring knots, which steadies a fit.
+_RIDGE = 0.2
+
+
+@dataclass(frozen=True)
+class HingeLasso(Lasso):
+    trainer: "Trainer"
+
+    def terms(self, keys: np.ndarray) -> Terms:
+        return self.trainer.terms(keys)
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """Some rows, each of which stands for `counts` rows. targets: (outputs, rows).
+
+    More than two classes share a softmax. With the others held still, one class's loss is logistic in
+    its score less their log-sum-exp, so the classes take turns.
+    """
+
+    catalogue: Catalogue
+    rules: Rules
+    response: Response
+    binned: Binned
+    targets: np.ndarray
+    counts: np.ndarray
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.counts / self.counts.sum()
+
+    def terms(self, keys: np.ndarray) -> HingeTerms:
+        return self.catalogue.terms(self.binned, keys)
+
+    def scores(self, draft: Draft) -> np.ndarray:
+        """Return (outputs, rows)."""
+        terms = self.terms(draft.keys)
+        return np.array([terms.combine(row) for row in draft.weights]) + draft.intercepts[:, None]
+
+    def row_losses(self, draft: Draft) -> np.ndarray:
+        return self.response.row_losses(self.scores(draft), self.targets)
+
+    def origin(self) -> Draft:
+        """The best formula with no terms."""
+        intercepts = np.array([self._loss(output).best_constant() for output in range(len(self.targets))])
+        if len(intercepts) > 1:
+            intercepts = -np.logaddexp(0, -intercepts)
+        return Draft(np.empty(0, np.int64), np.empty((len(intercepts), 0)), intercepts)
+
+    def points(self, draft: Draft) -> list[Point]:
+        scores = self.scores(draft)
+        return [self._point(draft, scores, output) for output in range(len(scores))]
+
+    def step(self, draft: Draft, lam: float, entrants: Callable[[Point], np.ndarray] | None = None) -> Draft:
+        """Re-optimise each output at lam, after the terms with the keys that `entrants` gives have joined."""
+        scores, points = self.scores(draft), []
+        for output in range(len(scores)):
+            start = point = self._point(draft, scores, output)
+            if np.ptp(self.targets[output]) > 0:
+                point = point if entrants is None else point.joined(entrants(point))
+                point = self._settle(point, self._loss(output), lam)
+            scores[output] += point.loss.scores - start.loss.scores
+            points.append(point)
+        return Draft.of(points)
+
+    def reach(self, keys: np.ndarray) -> np.ndarray:
+        """Rows that carry a rare term must be in the sample for the Hessian."""
+        if len(self.counts) <= LEAST_ROWS or not len(keys):
+            return np.ones(len(self.counts))
+        terms = self.terms(keys)
+        return 1 + terms.squares(1 / np.maximum(terms.moments(self.weights)[1], 1e-12)) / len(keys)
+
+    def _loss(self, output: int) -> Loss:
+        return self.response.loss(self.targets[output], self.weights)
+
+    def _point(self, draft: Draft, scores: np.ndarray, output: int) -> Point:
+        rivals = log_sum_exp(np.delete(scores, output, axis=0)) if len(scores) > 1 else 0.0
+        loss = self._loss(output).at(scores[output] - rivals)
+        return Point(draft.keys, draft.weights[output], draft.intercepts[output], loss).pruned()
+
+    def _settle(self, point: Point, loss: Loss, lam: float) -> Point:
+        """Optimise the weights, dropping terms until all that are left obey the rules."""
+        problem = HingeLasso(loss, lam, self.reach(point.keys), True, self, ridge=_RIDGE * lam)
+        while True:
+            point = newton(problem, point, _TOL).pruned()
+            broken = self.rules.broken(self.catalogue.pieces[point.keys], point.weights)
+            if not broken.any():
+                return point
+            terms, removed = self.terms(point.keys), point.weights * broken
+            shift = float(terms.correlate(self.weights) @ removed)
+            scores = point.loss.scores - terms.combine(removed) + shift
+            point = Point(
+                point.keys, point.weights - removed, point.intercept + shift, loss.at(scores)
+            ).pruned()
