@@ -150,8 +150,8 @@ def _pool_tables(scored, folds, lams):
     limits = [
         ("max_models", 1, 0.15, ["knn(<k>)"], 2.0),
         ("max_models", 2, 0.1, list(MEMBERS), 10.0),
-        ("max_latency", 0.75, 0.11, ["linear()", "tree()"], 0.7),
-        ("max_latency", 1.5, 0.11, ["tree()", "linear()"], 0.7),
+        ("max_latency", 0.75, 0.102, ["linear()", "tree()"], 0.7),
+        ("max_latency", 1.5, 0.102, ["tree()", "linear()"], 0.7),
     ]
     frontier = [
         scored(score, 9.5, method="rse-soft", budget=budget, limit=limit, latency=99.0)

@@ -32,7 +32,7 @@ def test_the_page_opens_with_the_answer():
         "It depends most on income and a column with a long name",
         "0.0800 to 0.1200",
         "constant, scores 0.5000",
-        "The best single model is knn(<k>). It is 5 times faster than the shipped model.",
+        "The best single model is knn(<k>). That one is 5 times faster than the shipped model.",
         "12 µs a row in a batch One row alone takes 55 µs",
         "8 times faster than the whole pool",
     ):
@@ -66,7 +66,7 @@ def test_the_table_of_methods_has_constant_and_the_answers_size():
 def test_faster_models_are_listed_once_each_with_what_would_ship():
     shown = Page.of(make_result())
     assert shown.tables["Setting"] == [
-        ["max_latency: 0.75", "0.1100", "2", "0.7"],
+        ["max_latency: 0.75", "0.1020", "2", "0.7"],
         ["--max-latency 0.75 14 times faster"],
         ["max_models: 1", "0.1500", "1", "2"],
         ["--max-models 1 5 times faster"],
@@ -76,8 +76,17 @@ def test_faster_models_are_listed_once_each_with_what_would_ship():
     assert "max_latency: 0.75 gives a model that is an estimated 14 times" in shown.before("Words used here")
 
 
-def test_a_faster_model_that_is_clearly_worse_is_not_suggested():
-    assert "If time matters" not in Page.of(make_result(findings=with_verdict(interval=(0.095, 0.105)))).text
+@pytest.mark.parametrize("changes", [{"interval": (0.099, 0.101)}, {"score": 0.09, "interval": (0.0, 0.2)}])
+def test_a_faster_model_that_is_surely_or_much_worse_is_not_suggested(changes):
+    assert "If time matters" not in Page.of(make_result(findings=with_verdict(**changes))).text
+
+
+def test_regression_shows_its_residuals_and_coverage():
+    shown = Page.of(make_result(findings=make_findings(task="regression")))
+    assert shown.tables["Level"][1] == ["90%", "88.7%", "88.7%", "88.7%", "300,000"]
+    # The noise is normal with a deviation of 100,000, of which 0.674 is the median size.
+    half = shown.text.partition("half of its predictions were within ")[2].split()[0]
+    assert int(half.replace(",", "")) == pytest.approx(67_400, rel=0.15)
 
 
 def test_a_row_says_what_else_must_change_for_its_limit_to_hold():
@@ -163,8 +172,8 @@ def test_the_lead_in_words(changes, headline, words):
 @pytest.mark.parametrize(
     ("changes", "sentence"),
     [
-        ({"latency": 160.0}, "It is 2 times slower than the whole pool of 40 models."),
-        ({"latency": 79.0}, "It is about as fast as the whole pool of 40 models."),
+        ({"latency": 160.0}, "By estimate, it is 2 times slower than the whole pool of 40 models."),
+        ({"latency": 79.0}, "By estimate, it is about as fast as the whole pool of 40 models."),
         ({"latency": 0.0}, ""),
         ({"size": 40}, "It keeps the whole pool."),
         ({"method": "grafting", "pool_size": None, "pool_latency": None}, ""),

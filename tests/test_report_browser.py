@@ -29,7 +29,7 @@ CHECKS = {
     "text cut off or in need of scrolling": """all('body *').filter(e => !e.closest('svg')
         && getComputedStyle(e).overflowX != 'visible' && !e.matches('.scroll')
         && (e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1))""",
-    "a main table needs scrolling": """all('.faster, .stacked, .result > .methods, .ranks')
+    "a main table needs scrolling": """all('.faster, .stacked, .methods, .ranks, .thresholds')
         .filter(e => e.scrollWidth > e.clientWidth + 1)""",
     "names scroll out of sight": """all('.scroll').flatMap(box => {
         box.scrollLeft = box.scrollWidth;

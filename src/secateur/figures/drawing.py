@@ -1,5 +1,6 @@
 """A chart laid out on a sheet. Lengths are in ems, so that a layout holds at any width and font size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -22,6 +23,7 @@ from secateur.figures.sheet import LINE_HEIGHT, Sheet
 
 MARGIN, GAP = 0.7, 1.6
 PANEL_WIDTH, PLOT_HEIGHT, STRIP_HEIGHT, KEY_WIDTH = 22, 13, 1.7, 1.8
+HEAD_HEIGHT = 10
 # Bold letters are this much wider.
 BOLD = 1.15
 GRID, AXIS, SHADE = Look("#E4E4E4"), Look("#555555"), "#FFF3C4"
@@ -110,11 +112,8 @@ def _tiles(sheet: Sheet, frame: Frame, panel: TileMap) -> float:
     width = min((frame.right - left) / len(panel.columns), 9)
     middles = left + width * (np.arange(len(panel.columns)) + 0.5)
     top = sheet.write(middles.mean(), frame.top, lettering.wrap(panel.across, frame.right - left), "center")
-    heads = [lettering.wrap(name, width - 0.3, most_lines=6) for name in panel.columns]
-    foot = top + 0.2 + LINE_HEIGHT * max(map(len, [names[0], *heads]))
+    foot = _heads(sheet, top + LINE_HEIGHT * (len(names[0]) - 1), middles, panel.columns, width)
     sheet.write(left - 0.5, foot - LINE_HEIGHT * len(names[0]), names[0], "right")
-    for middle, lines in zip(middles, heads, strict=True):
-        sheet.write(middle, foot - LINE_HEIGHT * len(lines), lines, "center")
     for lines, tiles in zip(names[1:], panel.tiles, strict=True):
         top, foot = foot + 0.1, foot + 0.7 + LINE_HEIGHT * len(lines)
         sheet.write(left - 0.5, top + 0.3, lines, "right")
@@ -122,6 +121,22 @@ def _tiles(sheet: Sheet, frame: Frame, panel: TileMap) -> float:
             sheet.box(middle - width / 2, top, middle + width / 2 - 0.1, foot, tile.colour)
             if lettering.width(tile.text) <= width:
                 sheet.write(middle, (top + foot - LINE_HEIGHT) / 2, [tile.text], "center")
+    return foot
+
+
+def _heads(sheet: Sheet, top: float, middles: np.ndarray, names: Sequence[str], width: float) -> float:
+    """Column names, turned upright unless their words fit across."""
+    room = width - 0.3
+    if all(lettering.width(word) <= room for name in names for word in name.split()):
+        heads = [lettering.wrap(name, room) for name in names]
+        foot = top + 0.2 + LINE_HEIGHT * max(map(len, heads))
+        for middle, lines in zip(middles, heads, strict=True):
+            sheet.write(middle, foot - LINE_HEIGHT * len(lines), lines, "center")
+        return foot
+    heads = [lettering.wrap(name, HEAD_HEIGHT, max(1, int(width / LINE_HEIGHT))) for name in names]
+    foot = top + 0.5 + max(1, *(lettering.width(line) for lines in heads for line in lines))
+    for middle, lines in zip(middles, heads, strict=True):
+        sheet.write_upward(middle, foot - 0.2, lines)
     return foot
 
 

@@ -76,7 +76,7 @@ def _numbers(points: list[EffectPoint], curves: Curves, scale: Scale) -> Plot:
         if (value := point.value) is not None
     }
     name, spanned = points[0].column, list(places.values())
-    x = scales.dates(name, spanned) if dated else scales.linear(name, spanned)
+    x = scales.dates("", spanned) if dated else scales.linear("", spanned)
     marks: list[Mark] = []
     for key, (label, look) in curves.items():
         own = {point.value: point.prediction for point in points if point.label == key}

@@ -65,6 +65,13 @@ class Sheet:
             self.figure.text(x, baseline, line, ha=align, weight=weight, transform=self._transform)
         return top + len(lines) * LINE_HEIGHT
 
+    def write_upward(self, middle: float, foot: float, lines: Sequence[str]) -> None:
+        """Turned a quarter to the left."""
+        turned: dict[str, Any] = {"rotation": 90, "rotation_mode": "anchor"}
+        for number, line in enumerate(lines):
+            baseline = middle + (number - len(lines) / 2) * LINE_HEIGHT + ASCENT
+            self.figure.text(baseline, foot, line, transform=self._transform, **turned)
+
     def line(self, x: Numbers, y: Numbers, look: Look, points: float = 1.3) -> None:
         style: dict[str, Any] = {"color": look.colour, "marker": look.marker, "linestyle": look.line}
         self.figure.add_artist(Line2D(x, y, linewidth=points, transform=self._transform, zorder=2, **style))

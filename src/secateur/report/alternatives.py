@@ -10,8 +10,8 @@ from secateur.report.results import Result
 from secateur.scoring.metrics import METRICS
 
 LIMITS = ("max_models", "max_latency")
-# A model must be this many times faster than the shipped one to be pointed out.
-WORTH_NAMING = 1.5
+# To be pointed out, a model must be this many times faster, and lose at most this share of the score.
+WORTH_NAMING, SMALL_LOSS = 1.5, 0.03
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,12 @@ def alternatives(result: Result, config: dict[str, Any]) -> list[Alternative]:
 
 
 def fastest_as_good(findings: Findings, listed: list[Alternative]) -> Alternative | None:
-    """The fastest that is much faster than the shipped model, and not below its score's interval."""
-    worst = findings.verdict.interval[0 if METRICS[findings.metric].higher_is_better else 1]
-    faster = [each for each in listed if 0 < each.latency * WORTH_NAMING <= findings.verdict.latency]
-    return next((each for each in faster if _gain(findings, each.score, worst) >= 0), None)
+    """The fastest that is much faster than the shipped model, and worse by little, and by less than noise."""
+    verdict = findings.verdict
+    standard_error = (verdict.interval[1] - verdict.interval[0]) / 4
+    allowed = min(standard_error, SMALL_LOSS * abs(verdict.score))
+    faster = [each for each in listed if 0 < each.latency * WORTH_NAMING <= verdict.latency]
+    return next((each for each in faster if _gain(findings, verdict.score, each.score) <= allowed), None)
 
 
 def own_limits(result: Result, config: dict[str, Any]) -> list[str]:

@@ -33,7 +33,8 @@ def pace(time: float, other: float) -> str:
     factor = max(time / other, other / time)
     if factor < SAME_SPEED:
         return "about as fast"
-    return f"{rough(factor)} times {'faster' if time < other else 'slower'}"
+    two_digits = float(f"{factor:.2g}")
+    return f"{rough(two_digits)} times {'faster' if time < other else 'slower'}"
 
 
 def against_pool(findings: Findings) -> str:
@@ -43,7 +44,10 @@ def against_pool(findings: Findings) -> str:
     if verdict.size == verdict.pool_size and not METHODS[verdict.method].is_formula:
         return "It keeps the whole pool."
     comparison = _than(pace(verdict.latency, verdict.pool_latency))
-    return comparison and f"It is {comparison} the whole pool of {counted(verdict.pool_size, 'model')}."
+    return (
+        comparison
+        and f"By estimate, it is {comparison} the whole pool of {counted(verdict.pool_size, 'model')}."
+    )
 
 
 def best_single_pace(findings: Findings) -> str:
@@ -51,7 +55,7 @@ def best_single_pace(findings: Findings) -> str:
     if verdict.best_single is None or verdict.method == "best-single":
         return ""
     comparison = _than(pace(verdict.best_single.latency, verdict.latency))
-    return comparison and f"It is {comparison} the shipped model."
+    return comparison and f"That one is {comparison} the shipped model."
 
 
 def _than(comparison: str) -> str:
