@@ -13,7 +13,7 @@ from secateur.scoring import uncertainty
 from secateur.scoring.decision import Decision
 from secateur.scoring.labels import Labels
 from secateur.scoring.metrics import METRICS
-from secateur.scoring.uncertainty import Answers, Contest, resample
+from secateur.scoring.uncertainty import Answers, Contest, proven_lead, resample
 
 
 @pytest.mark.parametrize(
@@ -78,3 +78,10 @@ def test_a_sample_of_many_rows_gives_the_spread_of_them_all(groups):
     answers = Answers.of(random.random((100_000, 1)), Decision())
     draws = resample(Contest(METRICS["error"], labels, (answers,), groups))
     assert draws.std() == pytest.approx(0.5 / 100_000**0.5, rel=0.15)
+
+
+@pytest.mark.parametrize(("positives", "proven"), [(2, False), (30, True)])
+def test_two_positive_rows_prove_no_lead(positives, proven):
+    y = (np.arange(500) < positives).astype(float)
+    right, wrong = (Answers.of(each[:, None], Decision()) for each in (y, 1 - y))
+    assert (proven_lead(Contest(METRICS["auc"], Labels.of(y, None, 2), (right, wrong))) > 0) == proven

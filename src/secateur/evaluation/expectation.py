@@ -91,24 +91,31 @@ class Expectation:
         return self._span.restore(self._span.even(ends) + np.array([shifts.min(), shifts.max()]))
 
     def _gain_from_more_rows(self) -> float:
-        """The shipped model has a block more than an outer fit, which has one more than an inner fit."""
-        count = len(self._folds)
-        if count < 3 or self.dataset.folds.ordered:
+        """What the outer fits gained over the inner ones, carried on to the shipped model's rows."""
+        folds = self.dataset.folds
+        split = folds.outer[0]
+        inner, outer, shipped = (
+            len(folds.rows(each)) for each in (split.inner[0][0], split.train, folds.final.train)
+        )
+        if folds.ordered or shipped == outer:
             return 0.0
-        tested, gains = np.concatenate(self._test_rows), []
-        for fold in range(count):
-            if not (inner := self._inner(fold)):
-                continue
-            rows, answers = inner
-            places = np.intersect1d(rows, tested, return_indices=True)[2]
-            decisions = [method[fold].fit.decision for method in self.methods]
-            predictions = [each.predictions[places] for each in self._pooled.answers]
-            outer = self._contest(rows, list(map(Answers.of, predictions, decisions)))
-            gains.append(outer.value() - self._contest(rows, answers).value())
-        gains = [gain for gain in gains if not np.isnan(gain)]
-        # The gain is taken to be even in the logarithm of the rows.
-        ratio = np.log(count / (count - 1)) / np.log((count - 1) / (count - 2))
-        return float(ratio * np.mean(gains)) if gains else 0.0
+        gains = [
+            gain for gain in map(self._gain_of_outer_fits, range(len(self._folds))) if not np.isnan(gain)
+        ]
+        # A score is taken to improve evenly with the logarithm of the rows.
+        return float(np.mean(gains) * np.log(shipped / outer) / np.log(outer / inner)) if gains else 0.0
+
+    def _gain_of_outer_fits(self, fold: int) -> float:
+        """On the rows that a fold's inner fits held out, which are other folds' test rows."""
+        if not (inner := self._inner(fold)):
+            return np.nan
+        rows, answers = inner
+        places = np.intersect1d(rows, np.concatenate(self._test_rows), return_indices=True)[2]
+        outer = [
+            Answers.of(each.predictions[places], method[fold].fit.decision)
+            for each, method in zip(self._pooled.answers, self.methods, strict=True)
+        ]
+        return self._contest(rows, outer).value() - self._contest(rows, answers).value()
 
     def _inner(self, fold: int) -> tuple[np.ndarray, list[Answers]] | None:
         """The training rows of a fold that every method held out, in order, and the answers for them."""
@@ -132,13 +139,13 @@ class Expectation:
 
     def _next_period(self, periods: list[Contest]) -> np.ndarray:
         values = np.array([period.value() for period in periods])
-        noise = np.array([self._span.even(_draws(period)).std() for period in periods])
+        noise = np.array([self._span.even(_draws(period, 1 / len(periods))).std() for period in periods])
         return next_period_interval(values, noise, self._span)
 
 
-def _draws(contest: Contest) -> np.ndarray:
+def _draws(contest: Contest, share: float = 1) -> np.ndarray:
     """The bootstrap's or, if that shows no doubt, as far apart as unseen kinds of row could move it."""
-    draws, labels = resample(contest), contest.labels
+    draws, labels = resample(contest, share=share), contest.labels
     unseen = RULE_OF_THREE / np.count_nonzero(labels.weight)
     if not labels.classes:
         score = replace(contest, answers=contest.answers[:1]).value()

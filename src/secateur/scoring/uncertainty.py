@@ -13,15 +13,18 @@ from secateur.scoring.decision import Decision
 from secateur.scoring.labels import Labels, all_classes, narrow
 from secateur.scoring.metrics import Metric
 
-DRAWS = 200
+DRAWS, FEWEST_DRAWS = 200, 20
 # Beyond this many rows x outputs the draws use a sample, and their spread is scaled to the full count.
 MAX_CELLS = 30_000
-# The sample keeps at least this many rows of each class, or groups.
+# The sample keeps this many right and wrong rows of each of a few classes, and ten times as many groups or
+# largest misses.
 FEWEST = 200
 # An unlucky value is missed by this many times the largest miss seen, and counts as this much of a row.
 UNLUCKY_MISS, UNLUCKY_SHARE = 1.5, 0.5
 # A challenger is the best of many on the rows that judge it, so its lead must be this many standard errors.
 MARGIN = 2.5
+# Fewer rows outside the largest class say too little about their own standard error.
+FEWEST_OF_OTHER_CLASSES = 10
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,9 @@ class Contest:
         return scores[0] - scores[1] if self.metric.higher_is_better else scores[1] - scores[0]
 
 
-def resample(contest: Contest, seed: int = 0, imagine: bool = True) -> np.ndarray:
-    """The contest's value on each of many resamples. Those on which it is undefined are left out."""
-    random = np.random.default_rng(seed)
+def resample(contest: Contest, imagine: bool = True, share: float = 1) -> np.ndarray:
+    """The contest's value on a `share` of `DRAWS` resamples, but for those on which it is undefined."""
+    random = np.random.default_rng(0)
     whole = contest.value()
     contest, kept = _thinned(contest[np.flatnonzero(contest.labels.weight)], random)
     units, weight = contest.units, contest.labels.weight / kept
@@ -88,8 +91,8 @@ def resample(contest: Contest, seed: int = 0, imagine: bool = True) -> np.ndarra
     imagined_weight, shares = np.empty(0), np.empty(0)
     if imagine:
         contest, imagined_weight, shares = _with_imagined_rows(contest)
-    values = np.empty(DRAWS)
-    for draw in range(DRAWS):
+    values = np.empty(max(round(share * DRAWS), FEWEST_DRAWS))
+    for draw in range(len(values)):
         # A kept row stands for 1 / kept rows, each of which is drawn a Poisson number of times.
         counts = random.poisson(1 / kept) if contest.groups is None else _group_counts(units, kept, random)
         imagined = imagined_weight * random.gamma(shares)
@@ -99,8 +102,9 @@ def resample(contest: Contest, seed: int = 0, imagine: bool = True) -> np.ndarra
 
 def proven_lead(contest: Contest, margin: float = MARGIN) -> float:
     """The first method's advantage, less `margin` standard errors. Never above 0 unless it is proven."""
-    lead = contest.value()
-    if not lead > 0:
+    labels, lead = contest.labels, contest.value()
+    counts = np.bincount(labels.y[labels.weight > 0]) if labels.classes else None
+    if not lead > 0 or (counts is not None and counts.sum() - counts.max() < FEWEST_OF_OTHER_CLASSES):
         return 0.0
     values = resample(contest, imagine=False)
     return lead - margin * float(values.std()) if len(values) else 0.0
@@ -117,7 +121,9 @@ def _thinned(contest: Contest, random: np.random.Generator) -> tuple[Contest, np
     if contest.groups is not None:
         chance = np.maximum(chance, 10 * FEWEST / (units.max() + 1))
     elif labels.classes:
-        chance = np.maximum(chance, FEWEST / np.bincount(labels.y)[labels.y])
+        wrong = np.sum([each.chosen != labels.y for each in contest.answers], axis=0)
+        kind = 3 * labels.y + wrong
+        chance = np.maximum(chance, FEWEST * min(1, 10 / labels.classes) / np.bincount(kind)[kind])
     else:
         # The few largest misses may be most of the score.
         miss = np.max([abs(each.predictions[:, 0] - labels.y) for each in contest.answers], axis=0)

@@ -17,7 +17,8 @@ def solve(Q: np.ndarray, c: np.ndarray, start: np.ndarray | None = None) -> np.n
     """Primal active-set method. `start` is a point of the simplex; the default is the best vertex."""
     diagonal = Q.diagonal()
     weights = np.eye(1, len(c), int(np.argmin(diagonal - c)))[0] if start is None else start.copy()
-    settled, bold = start is None, True
+    # The weights are `settled` once they are the best for their members. Only then may another enter.
+    settled, leaping = start is None, True
     for _ in range(100 + 20 * len(c)):
         support = weights.nonzero()[0]
         gradient = 2 * (Q @ weights) - c
@@ -26,34 +27,48 @@ def solve(Q: np.ndarray, c: np.ndarray, start: np.ndarray | None = None) -> np.n
         size = max(diagonal[support].max(), abs(c[support]).max(), diagonal[entering], 1e-300)
         if -slope[entering] <= TOLERANCE * size:
             break
-        if bold and len(support) >= BATCH_FROM:
+
+        if leaping and len(support) >= BATCH_FROM:
             leap = _leap(Q, weights, slope, size)
             move = leap - weights
-            bold = slope @ move + move @ Q @ move < 0
-            if bold:
+            leaping = slope @ move + move @ Q @ move < 0
+            if leaping:
                 weights, settled = leap, True
                 continue
+
         if settled and weights[entering] == 0:
             support = np.append(support, entering)
-        block = Q[support[:, None], support]
-        step = _newton_step(block, slope[support], 0, size)
-        descent, curvature = slope[support] @ step, step @ block @ step
-        current, shrinking = weights[support], (step < 0).nonzero()[0]
-        if descent >= 0 or not len(shrinking):
-            if settled:
-                break
+        stepped = _step(Q[support[:, None], support], weights[support], slope[support], size)
+        if stepped is not None:
+            weights[support], settled = stepped
+            # A large support is too slow to change one by one, so a leap is worth another try.
+            leaping = leaping or (settled and len(support) > 8 * BATCH_FROM)
+        elif settled:
+            break
+        else:
             settled = True
-            continue
-        room = current[shrinking] / -step[shrinking]
-        blocking = room.argmin()
-        settled = 2 * curvature * room[blocking] > -descent
-        current += step * (-descent / (2 * curvature) if settled else room[blocking])
-        if not settled:
-            current[shrinking[blocking]] = 0
-        np.maximum(current, 0, out=current)
-        weights[support] = current / current.sum()
-        bold = bold or (settled and len(support) > 8 * BATCH_FROM)
     return weights
+
+
+def _step(
+    block: np.ndarray, weights: np.ndarray, slope: np.ndarray, size: float
+) -> tuple[np.ndarray, bool] | None:
+    """Follow Newton's step to its lowest point (True) or until a weight is 0 (False). None if it climbs."""
+    step = _newton_step(block, slope, 0, size)
+    descent, curvature = slope @ step, step @ block @ step
+    shrinking = (step < 0).nonzero()[0]
+    if descent >= 0 or not len(shrinking):
+        return None
+    room = weights[shrinking] / -step[shrinking]
+    blocking = room.argmin()
+    arrives = 2 * curvature * room[blocking] > -descent
+    if arrives:
+        moved = weights + step * (-descent / (2 * curvature))
+    else:
+        moved = weights + step * room[blocking]
+        moved[shrinking[blocking]] = 0
+    np.maximum(moved, 0, out=moved)
+    return moved / moved.sum(), arrives
 
 
 def bordered(block: np.ndarray, size: float) -> np.ndarray:
