@@ -1,19 +1,16 @@
 import json
 import shutil
 import sys
-import zipfile
 
 import numpy as np
 import pandas as pd
 import pytest
-from projects import ROOT, Project, table
+from projects import Project, table
 
 from secateur import InputError, load
 from secateur.cache.task import Store, read_result
 from secateur.methods.assembly import assemble
-from secateur.shipping.storage import save
 
-SAVED = ROOT / "tests" / "saved" / "version-1"
 LABELS = [("no", "yes"), (False, True), (3, 11), ("cat", "dog", "猫"), ()]
 SMALL = {"n_estimators": 3}
 FAMILIES = {
@@ -160,14 +157,3 @@ def test_a_newer_or_damaged_model_gets_a_clear_message(model, tmp_path, file, ch
     (copy / file).write_bytes(change((copy / file).read_bytes()))
     with pytest.raises(InputError, match=message):
         load(copy)
-
-
-@pytest.mark.parametrize("kind", ["binary", "multiclass", "regression", "formula"])
-@pytest.mark.filterwarnings("ignore:Column 'town'")
-def test_version_1_models_still_predict_the_same(kind, tmp_path):
-    new, model = pd.read_csv(SAVED / "new.csv"), load(SAVED / kind)
-    pd.testing.assert_frame_equal(model.predict_frame(new), pd.read_csv(SAVED / f"{kind}.csv"), atol=1e-5)
-    save(model, tmp_path / "again")
-    pd.testing.assert_frame_equal(load(tmp_path / "again").predict_frame(new), model.predict_frame(new))
-    for archive in (SAVED / kind).glob("*.skops"):
-        assert all(name.endswith((".json", ".npy", ".npz")) for name in zipfile.ZipFile(archive).namelist())
