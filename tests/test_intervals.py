@@ -9,6 +9,8 @@ from scipy import stats
 from benchmarks.intervals import every_metric, relative_width, trials
 from benchmarks.simulations import Scenario, Study
 from secateur.evaluation.scores import Scorer
+from secateur.methods.choice import choose
+from secateur.methods.contract import Design, Evidence, HeldOut, MethodFit
 from secateur.scoring import uncertainty
 from secateur.scoring.decision import Decision
 from secateur.scoring.labels import Labels
@@ -85,3 +87,16 @@ def test_two_positive_rows_prove_no_lead(positives, proven):
     y = (np.arange(500) < positives).astype(float)
     right, wrong = (Answers.of(each[:, None], Decision()) for each in (y, 1 - y))
     assert (proven_lead(Contest(METRICS["auc"], Labels.of(y, None, 2), (right, wrong))) > 0) == proven
+
+
+@pytest.mark.parametrize(("good_periods", "shipped"), [(1, "rse-soft"), (6, "grafting")])
+def test_in_time_order_a_challenger_must_lead_period_after_period(good_periods, shipped):
+    dataset = Study(Scenario(700, classes=0, drift="none"), 0).dataset
+    view = dataset.view(dataset.folds.final)
+    rows = view.held_rows
+    misses = {"rse-soft": 2.0, "grafting": np.where(rows >= 700 - 100 * good_periods, 0, 2.05)}
+    fits = {
+        name: MethodFit(Design(), Decision(), 1, held_out=HeldOut(rows, (view.y[rows] + miss)[:, None]))
+        for name, miss in misses.items()
+    }
+    assert choose(Evidence(view, METRICS["rmse"]), fits, "auto") == shipped

@@ -18,6 +18,8 @@ from secateur.split.dataset import Dataset
 REFIT_WIDENING, REFIT_WIDENING_OF_LEAD = 1.2, 1.4
 # A lead rests on the few rows where two methods differ.
 LEAD_WIDENING = 1.1
+# A loss can leap from one period to the next, but falls in proportion: this root is nearly a logarithm.
+FALLING_ROOT = 16
 # With no event in n rows, its rate may still be this many in n.
 RULE_OF_THREE = 3
 
@@ -139,8 +141,12 @@ class Expectation:
 
     def _next_period(self, periods: list[Contest]) -> np.ndarray:
         values = np.array([period.value() for period in periods])
-        noise = np.array([self._span.even(_draws(period, 1 / len(periods))).std() for period in periods])
-        return next_period_interval(values, noise, self._span)
+        draws = [_draws(period, 1 / len(periods)) for period in periods]
+        low, high = (
+            next_period_interval(values, np.array([span.even(each).std() for each in draws]), span)
+            for span in (replace(self._span, root=FALLING_ROOT), self._span)
+        )
+        return np.array([low[0], high[1]])
 
 
 def _draws(contest: Contest, share: float = 1) -> np.ndarray:

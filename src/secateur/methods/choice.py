@@ -5,7 +5,7 @@ import numpy as np
 from secateur.errors import InputError
 from secateur.methods.catalogue import METHODS
 from secateur.methods.contract import Evidence, MethodFit
-from secateur.scoring.uncertainty import Answers, Contest, proven_lead
+from secateur.scoring.uncertainty import MARGIN, Answers, Contest, proven_lead
 
 # Fewer rows say too little about their own standard error.
 MIN_ROWS = 30
@@ -42,4 +42,17 @@ def _proven_lead(evidence: Evidence, challenger: MethodFit, default: MethodFit) 
         Answers.of(theirs.predictions[in_theirs], challenger.decision),
         Answers.of(ours.predictions[in_ours], default.decision),
     )
-    return proven_lead(Contest(metric, labels, answers, view.groups(rows)))
+    contest = Contest(metric, labels, answers, view.groups(rows))
+    lead = proven_lead(contest)
+    if lead > 0 and view.ordered:
+        periods = [contest[np.flatnonzero(np.isin(rows, fold.held))] for fold in view.inner]
+        return min(lead, _lasting_lead([period.value() for period in periods if period.labels.weight.any()]))
+    return lead
+
+
+def _lasting_lead(leads: list[float]) -> float:
+    """One period's winner is often the next one's loser, so periods are the evidence, and not their rows."""
+    known = np.array(leads)[~np.isnan(leads)]
+    if len(known) < 2:
+        return 0.0
+    return float(known.mean() - MARGIN * known.std(ddof=1) / np.sqrt(len(known)))

@@ -13,22 +13,28 @@ CHANGES = np.geomspace(0.03, 5, 12)
 
 @dataclass(frozen=True)
 class Span:
-    """The values that a score or a lead can take, and a scale on which its noise is about even."""
+    """The values that a score or a lead can take, and a scale on which its noise is about even.
+
+    For a score with no ceiling, that is its `root`.
+    """
 
     floor: float
     ceiling: float
+    root: int = 2
 
     def even(self, values: np.ndarray | Sequence[float] | float) -> np.ndarray:
         inside = np.clip(values, self.floor, self.ceiling)
         if self.floor < 0:
             return inside
-        return np.sqrt(inside) if np.isinf(self.ceiling) else np.arcsin(np.sqrt(inside / self.ceiling))
+        return (
+            inside ** (1 / self.root) if np.isinf(self.ceiling) else np.arcsin(np.sqrt(inside / self.ceiling))
+        )
 
     def restore(self, values: np.ndarray) -> np.ndarray:
         inside = np.clip(values, *self.even([self.floor, self.ceiling]))
         if self.floor < 0:
             return inside
-        return inside**2 if np.isinf(self.ceiling) else self.ceiling * np.sin(inside) ** 2
+        return inside**self.root if np.isinf(self.ceiling) else self.ceiling * np.sin(inside) ** 2
 
 
 def sampling_interval(
