@@ -11,6 +11,7 @@ from secateur.explain.drivers import Drivers
 from secateur.explain.effects import EffectPoint
 from secateur.explain.importance import ColumnImportance
 from secateur.figures.catalogue import charts_of
+from secateur.grafting.effects import EffectAxis, EffectCurve, EffectMap, FormulaEffects, SizeScore
 from secateur.report.results import Result, SavedModel
 from secateur.scoring.labels import Labels
 from secateur.scoring.metrics import METRICS
@@ -113,6 +114,7 @@ def make_findings(
         tables=tables,
         formula="\n".join(["score = 1", *(f"    + 2 * {term}" for term in terms)]) if grafting else None,
         formula_method="grafting" if grafting else None,
+        effects=_effects() if grafting and terms else None,
         notes=[],
         versions={"python": "3.11"},
     )
@@ -164,6 +166,26 @@ def _pool_tables(scored, folds, lams):
         "lam_path": [scored(0.1, 2, method="rse-soft", lam=lam) for lam in lams],
         "frontier": frontier,
     }
+
+
+def _effects():
+    """Income adds a millionth of itself, and kind n adds n / 10. Together they add the product of those."""
+    income = EffectAxis("income", np.linspace(0, 250_000, 26), (), np.full(26, 1 / 26))
+    kind = EffectAxis("kind", None, tuple(f"Kind number {n}" for n in range(20)), np.full(20, 0.05))
+    by_income, by_kind = income.numbers / 1e6, np.arange(20) / 10
+    return FormulaEffects(
+        curves=(
+            EffectCurve(kind, "yes", by_kind, None, 2.0),
+            EffectCurve(income, "yes", by_income, -0.5, 1.0),
+        ),
+        maps=(
+            EffectMap(income, kind, "yes", np.outer(by_income, by_kind), 1.0),
+            EffectMap(kind, kind, "yes", -np.outer(by_kind, by_kind) / 10, 0.5),
+        ),
+        sizes=tuple(SizeScore(terms, 0.3 + 1 / (3 + terms)) for terms in (0, 1, 5, 20, 100)),
+        size_metric="log_loss",
+        terms=20,
+    )
 
 
 def _formula_tables(scored, terms):

@@ -21,7 +21,8 @@ from secateur.figures.sheet import styled
 pytestmark = pytest.mark.filterwarnings("error")
 
 POOL_CHARTS = {"lam_path", "weight_path", "families", "frontier"}
-FORMULA_CHARTS = {"bags_rows", "bags_features", "terms"}
+TERM_CHARTS = {"terms", "formula_curves", "formula_pairs", "formula_sizes"}
+FORMULA_CHARTS = {"bags_rows", "bags_features", *TERM_CHARTS}
 
 
 def texts(svg):
@@ -51,7 +52,10 @@ def test_files_have_the_chosen_formats_and_width_and_names_stay_text(tmp_path):
     [
         ({"grafting": False}, {"residuals", *FORMULA_CHARTS}),
         ({"rse": False, "task": "multiclass"}, {"residuals", "thresholds", *POOL_CHARTS}),
-        ({"lams": [math.inf], "terms": [], "folds": 1}, {"residuals", "lam_path", "weight_path", "terms"}),
+        (
+            {"lams": [math.inf], "terms": [], "folds": 1},
+            {"residuals", "lam_path", "weight_path", *TERM_CHARTS},
+        ),
         (
             {"verdict": replace(VERDICT, pool_size=1), "task": "regression"},
             {"frontier", "confusion", "thresholds"},
@@ -135,6 +139,26 @@ def test_effects_share_a_scale_and_show_empty_cells_and_dates():
     assert signed.x.ticks[date(2024, 3, 11).toordinal()] == "2024-03-11"
     assert born.x.ticks[date(1980, 1, 1).toordinal()] == "1980"
     assert marks(born)[""].x[1] == date(1999, 1, 1).toordinal()
+
+
+def test_a_formulas_curves_keep_the_categories_that_matter_most():
+    kind, income = make_charts(make_findings())["formula_curves"]
+    assert kind.title == "kind (12 of 20 values)"
+    lengths = {strip.name: max(strip.marks[0].x) for strip in kind.strips}
+    assert lengths == pytest.approx({f"Kind number {n}": n / 10 for n in range(8, 20)})
+    assert income.y == kind.x and list(marks(income)["(empty cell)"].y) == [-0.5, -0.5]
+
+
+def test_each_tile_of_a_pairs_map_has_the_value_of_its_row_and_column():
+    panel = make_charts(make_findings())["formula_pairs"][0]
+    assert (panel.title, panel.columns) == (
+        "kind (down) and income (across)",
+        ["0", "50k", "100k", "150k", "200k", "250k"],
+    )
+    expected = np.outer([int(name.split()[-1]) / 10 for name in panel.rows], np.linspace(0, 0.25, 6))
+    np.testing.assert_allclose(
+        [[float(tile.text) for tile in row] for row in panel.tiles], expected, atol=0.0051
+    )
 
 
 def test_infinite_lam_comes_last():

@@ -2,7 +2,7 @@
 
 from secateur.evaluation.findings import Findings
 from secateur.explain.drivers import Drivers
-from secateur.figures import drivers, grafting, methods, mistakes, selection
+from secateur.figures import drivers, formula_effects, grafting, methods, mistakes, selection
 from secateur.figures.chart import Chart
 
 
@@ -16,6 +16,9 @@ def charts_of(findings: Findings, explained: Drivers) -> dict[str, Chart]:
         "thresholds": mistakes.thresholds(findings),
         "effects": drivers.effects(findings, explained),
         "terms": grafting.terms(findings),
+        "formula_curves": formula_effects.curves(findings),
+        "formula_pairs": formula_effects.pairs(findings),
+        "formula_sizes": formula_effects.sizes(findings),
         "frontier": selection.frontier(findings),
         "calibration": methods.calibration(findings),
         "families": selection.families(findings),

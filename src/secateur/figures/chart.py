@@ -98,7 +98,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class TileMap:
-    """`tiles` has a list for each of `rows`. `down` and `across` say what the rows and `columns` are of."""
+    """`tiles` has a list for each of `rows`. `down` and `across` head the rows and `columns`, if not empty."""
 
     title: str
     down: str

@@ -23,7 +23,7 @@ from secateur.figures.sheet import LINE_HEIGHT, Sheet
 
 MARGIN, GAP = 0.7, 1.6
 PANEL_WIDTH, PLOT_HEIGHT, STRIP_HEIGHT, KEY_WIDTH = 22, 13, 1.7, 1.8
-HEAD_HEIGHT = 10
+HEAD_HEIGHT, ROW_NAMES_SHARE = 10, 0.3
 # Bold letters are this much wider.
 BOLD = 1.15
 GRID, AXIS, SHADE = Look("#E4E4E4"), Look("#555555"), "#FFF3C4"
@@ -46,7 +46,7 @@ def draw(chart: Chart, title: str, inches: float, dpi: int = 72) -> Sheet:
     sheet = Sheet(inches, dpi)
     page = Frame(MARGIN, sheet.width - MARGIN, MARGIN)
     foot = _heading(sheet, page, title)
-    abreast = 2 if len(chart) > 1 and page.width >= 2 * PANEL_WIDTH + GAP else 1
+    abreast = 2 if len(chart) > 1 and page.width >= 2 * max(map(_least_width, chart)) + GAP else 1
     width = (page.width - GAP * (abreast - 1)) / abreast
     for first in range(0, len(chart), abreast):
         lefts = (page.left + (width + GAP) * place for place in range(abreast))
@@ -55,6 +55,13 @@ def draw(chart: Chart, title: str, inches: float, dpi: int = 72) -> Sheet:
         foot = max(feet) + GAP / 2
     sheet.cut(_legend(sheet, replace(page, top=foot), legend(chart)) + MARGIN)
     return sheet
+
+
+def _least_width(panel: Panel) -> float:
+    if not isinstance(panel, TileMap):
+        return PANEL_WIDTH
+    widest = max(lettering.width(tile.text) for row in panel.tiles for tile in row)
+    return max(PANEL_WIDTH, (widest * len(panel.columns) + 1) / (1 - ROW_NAMES_SHARE))
 
 
 def _panel(sheet: Sheet, frame: Frame, panel: Panel) -> float:
@@ -107,11 +114,12 @@ def _strips(sheet: Sheet, frame: Frame, plot: StripPlot) -> float:
 
 
 def _tiles(sheet: Sheet, frame: Frame, panel: TileMap) -> float:
-    names = [lettering.wrap(name, 0.3 * frame.width) for name in (panel.down, *panel.rows)]
+    names = [lettering.wrap(name, ROW_NAMES_SHARE * frame.width) for name in (panel.down, *panel.rows)]
     left = frame.left + max(lettering.width(line) for lines in names for line in lines) + 0.5
     width = min((frame.right - left) / len(panel.columns), 9)
     middles = left + width * (np.arange(len(panel.columns)) + 0.5)
-    top = sheet.write(middles.mean(), frame.top, lettering.wrap(panel.across, frame.right - left), "center")
+    across = lettering.wrap(panel.across, frame.right - left) if panel.across else []
+    top = sheet.write(middles.mean(), frame.top, across, "center")
     foot = _heads(sheet, top + LINE_HEIGHT * (len(names[0]) - 1), middles, panel.columns, width)
     sheet.write(left - 0.5, foot - LINE_HEIGHT * len(names[0]), names[0], "right")
     for lines, tiles in zip(names[1:], panel.tiles, strict=True):

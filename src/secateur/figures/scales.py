@@ -82,6 +82,13 @@ def short(value: float) -> str:
     return f"{value:.0f}" if 100 <= abs(value) < 1e4 else f"{value:z.3g}"
 
 
+def rounded(value: float, largest: float) -> str:
+    """In the unit and with the decimals that give `largest` two digits, so that numbers line up."""
+    unit = next((unit for unit in SUFFIXES if largest >= unit), 1)
+    decimals = max(0, 1 - math.floor(math.log10(largest / unit)))
+    return f"{value / unit:z.{decimals}f}{SUFFIXES.get(unit, '')}"
+
+
 def _span(values: Numbers) -> tuple[float, float]:
     finite = np.asarray(values, dtype=float)[np.isfinite(values)]
     low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0.0, 1.0)
