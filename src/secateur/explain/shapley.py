@@ -11,7 +11,7 @@ larger ones cancel among the cuts, and among the background rows.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from math import comb
 from typing import Any
 
@@ -19,6 +19,7 @@ import numpy as np
 
 from secateur.explain.subject import Subject, differ
 from secateur.model.features import is_sparse
+from secateur.model.part import prepared
 
 # The orders for one row: as many as take about STEPS steps in each direction, within these limits.
 STEPS, ORDERS = 8192, (4, 64)
@@ -49,7 +50,7 @@ class Explainer:
     sparse: bool = False
     orders: int | None = None
 
-    @cached_property
+    @prepared
     def starts(self) -> np.ndarray:
         """(background rows, outputs)."""
         return self._predict(self.subject.places, self.background)
@@ -87,7 +88,7 @@ class Explainer:
         reasons[players] = game.exact() if exact else game.walked(self.orders or order_count(len(players)))
         return reasons
 
-    @cached_property
+    @prepared
     def _filled(self) -> np.ndarray:
         return (self.background != 0).any(axis=0)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +10,7 @@ from secateur.explain.usage import read_columns
 from secateur.model.ensemble import Ensemble
 from secateur.model.features import is_sparse
 from secateur.model.fit import output_width
+from secateur.model.part import prepared
 from secateur.tables.schema import Schema
 
 
@@ -69,12 +69,12 @@ class Subject:
 
         return cls([*(schema.inputs or schema.names), *predictor.external], columns, predict)
 
-    @cached_property
+    @prepared
     def places(self) -> np.ndarray:
         """The matrix columns that it reads, in rising order."""
         return np.array([place for column in self.columns for place in column.places], dtype=int)
 
-    @cached_property
+    @prepared
     def owners(self) -> np.ndarray:
         """For each of `places`, the position of its column among `columns`."""
         return np.arange(len(self.columns)).repeat([len(column.places) for column in self.columns])
