@@ -1,5 +1,6 @@
 """Reasons, importance and effects, against their definitions and on data whose drivers are known."""
 
+import re
 from dataclasses import replace
 from io import StringIO
 from itertools import combinations
@@ -232,6 +233,20 @@ def test_reasons_recover_the_true_parts_in_the_users_columns(priced):
     assert model.explain(frame[:3], ids=True).ref.tolist() == ["r0", "r1", "r2"]
 
 
+def test_a_formula_estimator_gives_the_true_parts_and_keeps_only_its_own_columns():
+    frame, parts = sales()
+    idle = pd.DataFrame(np.random.default_rng(1).normal(size=(900, 20))).add_prefix("idle")
+    X = frame[["sold", "size", "base"]].join(idle)
+    estimator = secateur.GraftingRegressor(max_terms=8).fit(X, frame.target)
+    reasons = estimator.explain(X[:50])
+    assert reasons.sum(axis=1).to_numpy() == pytest.approx(estimator.predict(X[:50]), rel=1e-12)
+    assert (reasons[list(parts)] - (parts - parts.mean())[:50]).abs().mean().max() < 0.6
+    used = set(X) & set(re.findall(r"\w+", " ".join(estimator.table().term)))
+    assert len(used) < 9 and (reasons[list(set(X) - used)] == 0).all(axis=None)
+    model = estimator.model_
+    assert {model.schema.sources[at].name for at in model.extras["background"].places} == used
+
+
 def test_a_row_has_the_same_reasons_in_any_batch_or_container(priced):
     frame, model = sales()[0][:20], secateur.load(priced.model)
     reasons = model.explain(frame).to_numpy()
@@ -358,7 +373,7 @@ def test_a_sparse_models_reasons_are_its_filled_cells(estimator):
     X = sparse.random(300, 3000, 0.01, "csr", rng=0)
     model = own_model(estimator, X, np.arange(300) % 2)
     reasons = model.explain(X[:5]).to_numpy()
-    assert reasons.sum(axis=1) == pytest.approx(estimator.predict_proba(X[:5])[:, 1])
+    assert reasons.sum(axis=1) == pytest.approx(model.predict_proba(X[:5])[:, 1])
     slopes = estimator.coef_ if hasattr(estimator, "coef_") else np.diff(estimator.feature_log_prob_, axis=0)
     assert (np.sign(reasons[:, 1:]) == np.sign(X[:5].toarray() * slopes)).all()
 

@@ -10,7 +10,7 @@ import pandas as pd
 from secateur.cli.main import READING, given
 from secateur.cli.predict import open_model, saying_notes
 from secateur.errors import InputError
-from secateur.shipping.batches import BATCH_ROWS
+from secateur.shipping.batches import BATCH_ROWS, map_in_order
 from secateur.shipping.explanations import Reasons
 from secateur.shipping.model import Model
 from secateur.tables.reading import read_batches, read_table
@@ -43,4 +43,4 @@ def _frames(model: Model, arguments: Namespace) -> Iterator[pd.DataFrame]:
     background = read_table(arguments.background, **reading) if arguments.background else None
     for table in saying_notes(read_batches(arguments.data, rows=BATCH_ROWS, keep_empty=True, **reading)):
         reasons = Reasons.of(model, table, background, ids=True)
-        yield from map(reasons.frame, reasons.parts())
+        yield from map_in_order(model, reasons.frame, reasons.parts())
