@@ -11,7 +11,7 @@ from secateur.evaluation.scores import Scorer
 from secateur.scoring.labels import Labels
 from secateur.scoring.metrics import Goal, Metric, metrics_for
 
-STUDIES = 120
+STUDIES = 100
 SCENARIOS = {
     "Balanced, 600 rows": Scenario(600),
     "Three classes, 300 rows": Scenario(300, classes=3),
