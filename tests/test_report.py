@@ -157,7 +157,7 @@ def test_only_the_notation_in_use_is_explained():
         ({"lead_interval": (-0.01, 0.05)}, "Within noise", "-0.0100 to 0.0500"),
         ({"lead": -0.02, "lead_interval": (-0.05, 0.01)}, "Within noise", "behind"),
         ({"lead": -0.02, "lead_interval": (-0.03, -0.01)}, "Worse, beyond noise", "0.0100 to 0.0300"),
-        ({"lead": 0.0, "lead_interval": (0.0, 0.0)}, "No difference", "the same"),
+        ({"lead": 1e-17, "lead_interval": (-0.01, 0.01)}, "No difference", "the same"),
         ({"method": "best-single"}, "The same model", "no lead"),
         ({"lead": None, "lead_interval": None}, "Not compared", "Without a pool"),
         ({"lead": math.nan, "lead_interval": (math.nan, math.nan)}, "Not compared", "No test fold"),

@@ -98,7 +98,7 @@ class Tile:
 
 @dataclass(frozen=True)
 class TileMap:
-    """`tiles` has a list for each of `rows`. `down` and `across` head the rows and `columns`, if not empty."""
+    """`tiles` has a list for each of `rows`. `down` and `across`, if given, head the rows and columns."""
 
     title: str
     down: str

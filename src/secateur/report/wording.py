@@ -72,7 +72,7 @@ def lead(findings: Findings) -> tuple[str, str]:
     if math.isnan(verdict.lead):
         return "Not compared", f"No test fold gave a value of {metric}."
     low, high = verdict.lead_interval
-    if low == high == 0:
+    if math.isclose(verdict.score + verdict.lead, verdict.score):
         return "No difference", f"It scored the same {metric} as the best single model on the test rows."
     ahead = verdict.lead >= 0
     span = " to ".join(number(end, verdict.score) for end in ((low, high) if ahead else (-high, -low)))
