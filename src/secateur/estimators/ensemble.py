@@ -97,7 +97,7 @@ class SelectiveEnsemble(ModelEstimator):
 
         pool, held = cross_validate(learners, view, self.n_jobs)
         graph = view_graph(view, GraphSettings(self.graph)) if self.graph and view.schema.names else None
-        evidence = PoolEvidence(view, metric, pool.members, held, graph, settings)
+        evidence = PoolEvidence(view, metric, pool, held, graph, settings)
         fit, method = (
             (rse.soft if self.loss == "squared" else rse.weighted_vote)(evidence),
             METHOD_NAMES[self.loss],

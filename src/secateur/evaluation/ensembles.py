@@ -40,5 +40,5 @@ def split_pool(
     view, folds = dataset.view(split), dataset.folds
     held = by_row(predictions[:, folds.positions(split.inner)])
     test = by_row(predictions[:, folds.positions(((split.train, split.test),))])
-    evidence = PoolEvidence(view, metric_of(view, settings.goal), pool.members, held, graph, settings)
+    evidence = PoolEvidence(view, metric_of(view, settings.goal), pool, held, graph, settings)
     return evidence, NewRows(dataset.X[folds.rows(split.test)], test)

@@ -121,7 +121,7 @@ def _verdict(
     if pool:
         lead, lead_interval = scorer.lead(chosen, tested["best-single"])
         best_single = BestSingle(final["best-single"].shares[0].model, final["best-single"].latency)
-        pool_latency = pool_costs(pool.members).total(np.ones(len(pool.members)))
+        pool_latency = pool_costs(pool).total(np.ones(len(pool.members)))
     return Verdict(
         method=shipped.method,
         score=score,

@@ -13,7 +13,7 @@ from secateur.methods.settings import SelectionSettings
 from secateur.model.blend import Blend
 from secateur.model.ensemble import Ensemble
 from secateur.pool.learners import ExternalLearner
-from secateur.pool.matrix import PoolMember
+from secateur.pool.matrix import Pool, PoolMember
 from secateur.scoring.decision import Decision
 from secateur.scoring.kinds import improper_rows
 from secateur.scoring.labels import Labels
@@ -28,11 +28,15 @@ from secateur.split.view import TrainingView
 class PoolEvidence(Evidence):
     """`held` is (the view's held rows, members, outputs). `shared` keeps work that several methods need."""
 
-    members: list[PoolMember]
+    pool: Pool
     held: np.ndarray
     graph: RowGraph | None
     settings: SelectionSettings
     shared: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def members(self) -> list[PoolMember]:
+        return self.pool.members
 
     @cached_property
     def labels(self) -> Labels:
@@ -49,7 +53,7 @@ class PoolEvidence(Evidence):
 
     @cached_property
     def costs(self) -> Costs:
-        return pool_costs(self.members)
+        return pool_costs(self.pool)
 
     def ensemble(
         self, weights: np.ndarray, blend: Blend | None = None, decision: Decision | None = None
@@ -94,6 +98,6 @@ class EnsembleDesign(Design):
         return fits
 
 
-def pool_costs(members: list[PoolMember]) -> Costs:
-    times = np.array([member.microseconds for member in members])
-    return Costs(times, np.array([member.group for member in members]))
+def pool_costs(pool: Pool) -> Costs:
+    times = np.array([member.microseconds for member in pool.members])
+    return Costs(times, np.array([member.group for member in pool.members]), pool.overhead)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from secateur.scoring.decision import Decision
 from secateur.scoring.labels import narrow
 from secateur.split.view import TrainingView
 from secateur.tables.schema import Schema
+from secateur.tables.specimens import reading_microseconds
 from secateur.tables.table import listing
 from secateur.tables.target import Target
 
@@ -61,6 +63,11 @@ class FormulaEvidence(Evidence):
     bags: dict[BagDraw, list[Formula]] = field(default_factory=dict)
     counts: Sequence[int] = ()
 
+    @cached_property
+    def reading(self) -> float:
+        """The microseconds that a row takes to be read, which every stated time includes."""
+        return reading_microseconds(self.view.schema, self.view.X)
+
     def formula(self, formula: Formula, folds: Sequence[FoldFormula], **tags: float) -> MethodFit:
         """`folds` hold the same method fitted on fewer rows, whose predictions set the decision rule."""
         rows, timed = self.rows, self.rows.table.X[:_TIMED_ROWS]
@@ -70,7 +77,7 @@ class FormulaEvidence(Evidence):
             decision = self.metric.rule(self.view.labels(held_out.rows), held_out.predictions)
         start = time.process_time()
         formula.predict(timed)
-        latency = 1e6 * (time.process_time() - start) / timed.shape[0]
+        latency = self.reading + 1e6 * (time.process_time() - start) / timed.shape[0]
         return MethodFit(design, decision, formula.size, latency, held_out, dict(tags))
 
     def raw_formula(self, basis: RawBasis, whole: Formula, tuned: Formula, **tags: float) -> MethodFit:

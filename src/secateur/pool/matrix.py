@@ -30,11 +30,15 @@ class PoolMember:
 
 @dataclass(frozen=True)
 class Pool:
-    """`failures` gives the reason for each model that was left out."""
+    """`failures` gives the reason for each model that was left out.
+
+    `overhead` is the microseconds a row that any ensemble takes beside its members, to read and to blend.
+    """
 
     members: list[PoolMember]
     failures: dict[str, str]
     notes: tuple[str, ...] = ()
+    overhead: float = 0.0
 
 
 def gather(trained: Iterable[tuple[Learner, Sequence[Record]]]) -> tuple[Pool, np.ndarray]:

@@ -14,17 +14,21 @@ LEAST_COST = 0.02
 
 @dataclass(frozen=True)
 class Costs:
-    """Prediction time per model. Models of one `group` share a fit, so together they cost their largest."""
+    """Prediction time per model. Models of one `group` share a fit, so together they cost their largest.
+
+    Any ensemble costs `fixed` besides.
+    """
 
     time: np.ndarray
     group: np.ndarray
+    fixed: float = 0.0
 
     def __getitem__(self, models: np.ndarray) -> "Costs":
-        return Costs(self.time[models], self.group[models])
+        return Costs(self.time[models], self.group[models], self.fixed)
 
     def affordable(self, budget: float) -> np.ndarray:
         """Which models cost at most `budget` on their own."""
-        return self.time <= budget
+        return self.fixed + self.time <= budget
 
     def levels(self, weights: np.ndarray) -> np.ndarray:
         """What each group costs in an ensemble."""
@@ -33,7 +37,7 @@ class Costs:
         return levels
 
     def total(self, weights: np.ndarray) -> float:
-        return float(self.levels(weights).sum())
+        return self.fixed + float(self.levels(weights).sum())
 
 
 def prune(Q: np.ndarray, c: np.ndarray, weights: np.ndarray, min_gain: float, max_models: int) -> np.ndarray:
@@ -57,7 +61,8 @@ def prune(Q: np.ndarray, c: np.ndarray, weights: np.ndarray, min_gain: float, ma
 def within(Q: np.ndarray, c: np.ndarray, costs: Costs, budget: float, min_gain: float = 0) -> np.ndarray:
     """The best ensemble found that costs at most `budget`: grown from several starts, by two rules."""
     if not costs.affordable(budget).any():
-        raise InputError(f"No model fits a budget of {budget:g}: the fastest takes {costs.time.min():.3g}.")
+        fastest = costs.fixed + costs.time.min()
+        raise InputError(f"No model fits a budget of {budget:g}: the fastest takes {fastest:.3g}.")
     alone = Q.diagonal() - c
     # The best model within the whole budget, within half of it, and so on.
     shares = [np.flatnonzero(costs.affordable(budget / 2**halvings)) for halvings in range(STARTS)]
@@ -81,7 +86,7 @@ def _grow(
         levels, gain = costs.levels(weights), _gains(Q, c, weights)
         extra = np.maximum(costs.time - levels[costs.group], 0)
         floor = max(min_gain, active_set.TOLERANCE * abs(weights @ (Q @ weights)))
-        fits = (extra <= budget - levels.sum()) & (weights == 0) & (gain > floor)
+        fits = (extra <= budget - costs.fixed - levels.sum()) & (weights == 0) & (gain > floor)
         if not fits.any():
             break
         merit = gain / (extra + LEAST_COST * budget) if thrifty else gain

@@ -8,14 +8,18 @@ import numpy as np
 
 from secateur.cache.jobs import RETRY
 from secateur.cache.task import Store, read_result
+from secateur.model.blend import Blend
+from secateur.model.timing import batch_microseconds
 from secateur.pool.learners import ExternalLearner, Learner, RecipeLearner
 from secateur.pool.matrix import Pool, gather
 from secateur.pool.record import Record
 from secateur.pool.training import cross_predict
 from secateur.split.dataset import Dataset
+from secateur.tables.specimens import reading_microseconds
 from secateur.workflow.stages.keyed_pool import MatrixSettings
 
 FILE = "predictions.npy"
+TYPICAL_MEMBERS = 3
 
 
 def collect(
@@ -39,7 +43,17 @@ def collect(
         trained.append((learner, cross_predict(learner, dataset.fits())))
     pool, predictions = gather(trained)
     np.save(folder / FILE, predictions)
-    return replace(pool, notes=tuple(sorted(notes)))
+    return replace(pool, notes=tuple(sorted(notes)), overhead=_overhead(dataset, predictions.shape[2]))
+
+
+def _overhead(dataset: Dataset, outputs: int) -> float:
+    """Measured here, with the members' own times, so that every limit on the time sees the same figures."""
+    count = TYPICAL_MEMBERS
+    blend = Blend([1 / count] * count)
+    if dataset.classes:
+        blend = replace(blend, coefficients=[0.1] * (3 + 2 * count), bias=[0.0] * outputs)
+    members = np.random.default_rng(0).random((200, count, outputs))
+    return reading_microseconds(dataset.schema, dataset.X) + batch_microseconds(blend, members)
 
 
 def load_matrix(folder: Path) -> tuple[Pool, np.ndarray]:
