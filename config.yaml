@@ -9,7 +9,7 @@ datasets:
 seed: 0
 folds: 5
 metric: auto
-pool: compact
+effort: default
 
 graph:
   kind: knn

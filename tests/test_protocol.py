@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from messy_tables import EVERY_KIND, messy
 from projects import TINY, Project, table
 from sklearn.model_selection import StratifiedKFold
 
 from secateur.cache.task import read_result
 from secateur.methods.grafts import FormulaRows
+from secateur.workflow.stages.matrix import load_matrix
 
 METHODS = ["constant", "best-single", "average-all", "greedy", "stacking", "rse", "rse-w", "rse-soft"]
 FORMULAS = ["grafting", "grafting-rows", "grafting-features"]
@@ -48,6 +50,26 @@ def test_changing_a_folds_test_labels_changes_none_of_its_choices(tmp_path, labe
     )
     assert choices(first, "1") == choices(second, "1")
     assert choices(first, "0") != choices(second, "0")
+
+
+@pytest.mark.parametrize("labels", [("no", "yes"), ()])
+def test_derived_columns_and_early_stopping_see_no_test_label(tmp_path, monkeypatch, labels):
+    monkeypatch.setattr("secateur.pool.objective.WATCHED_FROM", 50)
+    frame = messy(300, labels).assign(part=np.arange(300) % 3)
+    changed = frame.copy()
+    changed.loc[frame.part == 1, "target"] = np.random.default_rng(0).choice(frame.target, 100)
+
+    def predictions(name, data):
+        """Every member's, for the inner and the test rows of each fold."""
+        project = Project(tmp_path / name, data, {"fold": "part"}, pool=EVERY_KIND, branches=["rse"])
+        pool, values = load_matrix(project.inline("tables").stages["matrix"])
+        assert not pool.failures
+        folds = project.dataset.folds
+        return [values[:, folds.positions((*s.inner, (s.train, s.test)))] for s in folds.outer]
+
+    first, second = predictions("first", frame), predictions("second", changed)
+    np.testing.assert_array_equal(first[1], second[1])
+    assert (first[0] != second[0]).any(axis=(1, 2)).all()
 
 
 def test_with_shuffled_labels_no_method_beats_chance(tmp_path):

@@ -53,11 +53,21 @@ def _parser() -> argparse.ArgumentParser:
     )
     run.add_argument("--folds", type=int, metavar="N", help="outer folds (default: 5)")
     run.add_argument("--seed", type=int, metavar="N")
-    run.add_argument("--pool", help="compact (default), full, bagging, or a YAML file")
+    run.add_argument("--effort", help="quick, default or best: how much to train")
+    run.add_argument("--pool", help="in place of the effort's: compact, full, bagging, or a YAML file")
+    run.add_argument(
+        "--no-training-rows",
+        dest="training_rows",
+        action="store_const",
+        const=False,
+        help="use no member that keeps training rows",
+    )
     run.add_argument("--branches", type=_names, metavar="NAMES", help="rse, grafting, or both (default)")
     run.add_argument("--ship", metavar="METHOD", help="the method to save (default: chosen on training rows)")
     run.add_argument("--max-latency", type=float, metavar="US", help="microseconds to predict a row")
-    run.add_argument("--time-limit", type=float, metavar="SECONDS", help="for training the pool")
+    run.add_argument(
+        "--time-limit", type=float, metavar="SECONDS", help="for the run; slower models are left out"
+    )
     run.add_argument("--config", metavar="FILE", help="YAML with any other setting")
 
     predict = command("predict", "print a saved model's predictions as CSV")

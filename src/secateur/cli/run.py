@@ -80,18 +80,17 @@ def _config(arguments: Namespace) -> dict[str, Any]:
     if not isinstance(config, dict):
         raise InputError(f"{arguments.config} must hold settings, such as `folds: 3`.")
     config |= given(arguments, ("folds", "seed", "pool", "branches", "ship", "metric", "miss_cost"))
+    config |= given(arguments, ("effort", "training_rows"))
     for section, names in (("selection", ("max_models", "max_latency")), ("training", ("time_limit",))):
         if options := given(arguments, names):
             config[section] = {**(config.get(section) or {}), **options}
     # Snakemake works in the results folder, so every path is made absolute.
-    pool = config.get("pool", "compact")
-    entries = pool if isinstance(pool, list) else [pool]
-    entries = [_absolute(e) if isinstance(e, str) and e.endswith((".yaml", ".yml")) else e for e in entries]
+    if pool := config.get("pool"):
+        config["pool"] = [_pool_path(entry) for entry in pool] if isinstance(pool, list) else _pool_path(pool)
     dataset = _source(arguments.data) | given(arguments, (*COLUMNS, *READING, "name", "sha256"))
     dataset |= {role: _absolute(path) for role, path in given(arguments, ("test", "predictions")).items()}
     return config | {
         "datasets": [dataset],
-        "pool": entries if entries != [pool] else pool,
         "results": ".",
         "downloads": f"{CACHE}/downloads",
         "code_folder": _absolute(config.get("code_folder", ".")),
@@ -102,6 +101,10 @@ def _source(data: str) -> dict[str, str]:
     if data.startswith("openml:"):
         return {"openml": data.removeprefix("openml:")}
     return {"url": data} if data.startswith(("http://", "https://")) else {"path": _absolute(data)}
+
+
+def _pool_path(entry: Any) -> Any:
+    return _absolute(entry) if isinstance(entry, str) and entry.endswith((".yaml", ".yml")) else entry
 
 
 def _absolute(path: str) -> str:

@@ -12,10 +12,11 @@ from urllib.parse import urlsplit
 import yaml
 from pydantic import ValidationError
 
-from secateur.config.schema import Config, DatasetEntry, Source
+from secateur.config.schema import EFFORTS, Config, DatasetEntry, Source
 from secateur.errors import InputError, nearest
 from secateur.methods.catalogue import METHODS
 from secateur.pool.spec import Recipe, expand
+from secateur.scoring.metrics import METRICS, Goal
 
 RESERVED_NAMES = ("report.html", "overview.csv", "previous")
 COMPRESSED = (".gz", ".bz2", ".xz", ".zip", ".zst")
@@ -53,16 +54,22 @@ def experiments(given: Mapping[str, Any], root: Path) -> list[Experiment]:
 def validate(given: Mapping[str, Any], root: Path) -> Config:
     try:
         return Config.model_validate(
-            {**given, "pool": list(_pool_entries(given.get("pool", "compact"), root))}
+            {**given, "pool": list(_pool_entries(given.get("pool") or _effort(given), root))}
         )
     except ValidationError as error:
         raise InputError("\n".join(map(_explain, error.errors()))) from None
 
 
-def read_pool(pool: str, root: Path) -> list[Recipe]:
+def pool_recipes(config: Config, goal: Goal) -> list[Recipe]:
+    metric = METRICS.get(goal.metric)
+    loss = metric.fitting_loss if metric else "squared"
+    return expand((entry.model_dump() for entry in config.pool), loss, config.training_rows)
+
+
+def read_pool(pool: str, root: Path, goal: Goal | None = None, training_rows: bool = True) -> list[Recipe]:
     """The recipes of a named pool or a YAML file."""
-    config = validate({"datasets": [{"bundled": "phoneme"}], "pool": pool}, root)
-    return expand(entry.model_dump() for entry in config.pool)
+    given = {"datasets": [{"bundled": "phoneme"}], "pool": pool, "training_rows": training_rows}
+    return pool_recipes(validate(given, root), goal or Goal())
 
 
 def read_yaml(path: Path) -> Any:
@@ -90,6 +97,11 @@ def _safe(name: str) -> str:
     return re.sub(r'[\\/:*?"<>|{}\x00-\x1f]|^\.', "_", name)
 
 
+def _effort(given: Mapping[str, Any]) -> str:
+    """Each effort has a pool of its name. A misspelt one is left for the config's own check to report."""
+    return given["effort"] if given.get("effort") in EFFORTS else "default"
+
+
 def _pool_entries(pool: Any, root: Path) -> Iterator[Any]:
     named = {path.stem: path for path in sorted((root / "workflow" / "pools").glob("*.yaml"))}
     for item in pool if isinstance(pool, list) else [pool]:
@@ -97,7 +109,11 @@ def _pool_entries(pool: Any, root: Path) -> Iterator[Any]:
             yield item
         elif item in named or item.endswith((".yaml", ".yml")):
             entries = read_yaml(named.get(item, Path(item)))
-            yield from entries if isinstance(entries, list) else [entries]
+            for entry in entries if isinstance(entries, list) else [entries]:
+                # A file may name a bundled pool, but no other file, so none can include itself.
+                yield from (
+                    _pool_entries(entry, root) if isinstance(entry, str) and entry in named else [entry]
+                )
         else:
             raise InputError(f"Config: unknown pool {item!r}. {nearest(item, named)}")
 

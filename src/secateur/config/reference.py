@@ -19,6 +19,7 @@ HEADINGS = {
     "DatasetEntry": "An entry of `datasets`",
     "Source": "A file in `append`, `test` or `predictions`",
     "PoolEntry": "An entry of `pool`",
+    "When": "`when` in an entry of `pool`",
     **{
         f"{name}Section": f"`{name.lower()}`"
         for name in ("Training", "Graph", "Selection", "Grafting", "Figures")
@@ -50,6 +51,8 @@ def _values(field: dict[str, Any]) -> str:
         return " or ".join(_values(option) for option in field["anyOf"] if option.get("type") != "null")
     if "enum" in field:
         return ", ".join(f"`{value}`" for value in field["enum"])
+    if "prefixItems" in field:
+        return "[least, most]"
     if field.get("type") == "array":
         return f"list of {_values(field['items'])}"
     bounds = " and ".join(f"{sign} {field[name]}" for name, sign in BOUNDS.items() if name in field)

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import fields
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
@@ -133,6 +133,23 @@ class DatasetEntry(Reading, Columns, Source):
         return self
 
 
+Effort = Literal["quick", "default", "best"]
+EFFORTS = get_args(Effort)
+Bounds = tuple[Annotated[int, Field(ge=0)], Annotated[int, Field(ge=0)] | None] | None
+
+
+class When(Section):
+    rows: Bounds = Field(
+        None, description="The least and the most labelled training rows; `null` is no bound."
+    )
+    columns: Bounds = Field(None, description="Likewise for the columns that are not free text.")
+    cells: Bounds = Field(None, description="Likewise for rows times columns.")
+    categories: Bounds = Field(None, description="Likewise for the columns of categories.")
+    texts: Bounds = Field(None, description="Likewise for the columns of free text.")
+    classes: Bounds = Field(None, description="Likewise for the classes, of which regression has 0.")
+    sparse: bool | None = Field(None, description="Whether the table is sparse.")
+
+
 class PoolEntry(Section):
     family: str = Field(description=f"{', '.join(FAMILIES)}, or the dotted name of a class.")
     params: dict[str, Parameter] = Field({}, description="Parameters that all the entry's models share.")
@@ -143,8 +160,19 @@ class PoolEntry(Section):
     scaling: Literal["standard", "rank", "none"] = Field(
         "standard", description="How numeric columns are scaled."
     )
-    max_rows: Count | None = Field(None, description="Train on a sample this large. svm: 5,000; knn: 20,000.")
+    max_rows: Count | None = Field(
+        None, description="Train on a sample this large. Some families have their own limit."
+    )
     task: Literal["classification", "regression"] | None = Field(None, description="Use for this task only.")
+    when: When = Field(When(), description="Use only for tables that meet all these conditions.")
+    derive: Annotated[list[Literal["means", "crosses", "arithmetic", "neighbours"]], Listed] = Field(
+        [], description="Columns to derive and add: `means`, `crosses`, `arithmetic`, `neighbours`."
+    )
+    target: Literal["plain", "log", "auto"] = Field(
+        "plain",
+        description="`log` fits log(1 + value). `auto` does so if the values are skewed and not negative.",
+    )
+    priority: int = Field(0, description="Higher ones train first, which matters under a time limit.")
 
     @field_validator("family")
     @classmethod
@@ -164,7 +192,7 @@ class TrainingSection(Section):
     jobs: Count = Field(4, description="Jobs that a data set's pool is dealt into. Raise it on a cluster.")
     fit_timeout: Positive = Field(3600.0, description="Seconds after which one fit is stopped and left out.")
     time_limit: Positive | None = Field(
-        None, description="Seconds for the whole pool. Models not done are left out."
+        None, description="Seconds for a run. The pool gets 60% of them, and models not done are left out."
     )
 
 
@@ -271,8 +299,15 @@ class Config(Section):
         ["rse", "grafting"], min_length=1, description="What to run."
     )
     ship: Shippable = Field("auto", description="The method to save. `auto` chooses on training rows.")
+    effort: Effort = Field(
+        "default", description="How much to train: it names the pool, unless `pool` is given."
+    )
     pool: list[PoolEntry] = Field(
-        min_length=1, description="compact, full, bagging, a YAML file, or a list of these and of entries."
+        min_length=1,
+        description="An effort, compact, full, bagging, a YAML file, or a list of these and of entries.",
+    )
+    training_rows: bool = Field(
+        True, description="Whether members may carry training rows into the saved model."
     )
     training: TrainingSection = Field(default_factory=TrainingSection)
     graph: GraphSection = Field(default_factory=GraphSection)

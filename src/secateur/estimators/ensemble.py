@@ -1,6 +1,7 @@
 """Selective ensembles as scikit-learn estimators."""
 
 import os
+import time
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import Tags, get_tags
 
+from secateur.config.schema import EFFORTS
 from secateur.errors import InputError, require_choice
 from secateur.estimators.base import ModelClassifier, ModelEstimator, ModelRegressor
 from secateur.estimators.learners import forest_learners, named_learners
@@ -22,6 +24,7 @@ from secateur.methods.contract import metric_of
 from secateur.methods.ensembles import EnsembleDesign, PoolEvidence
 from secateur.methods.settings import SelectionSettings
 from secateur.pool.learners import Learner
+from secateur.pool.progress import pool_seconds
 from secateur.scoring.metrics import Goal
 from secateur.selection.select import Selection, checked_lams, checked_max_models
 from secateur.shipping.background import with_table_background
@@ -38,12 +41,16 @@ class SelectiveEnsemble(ModelEstimator):
 
     Args:
         estimators: (name, estimator) pairs; or a forest or bagging ensemble, whose members are pruned; or
-            a pool's name or YAML file. None is the `compact` pool, which also takes text and missing values.
+            a pool's name or YAML file. None is the pool of `effort`, which also takes text and gaps.
         cv: A number of shuffled folds, a splitter, a list of splits, or "prefit" for fitted estimators,
             which must not have seen the rows given to `fit`.
         loss, lam, graph, max_models, metric, calibrate: As in `select_weights`. The graph is built on
             standardised features. `metric` also sets the decision threshold.
         miss_cost: What a missed positive costs, in false alarms. It sets the threshold.
+        effort: "quick", "default" or "best": how much to train, where `estimators` is None.
+        time_limit: Seconds for the whole fit. Members that would take longer are left out.
+        training_rows: Whether a pool's members may carry training rows into the saved model.
+        verbose: Whether to print progress and the time left.
         random_state: Seeds the folds and the default pool, as `seed` does in the workflow.
         n_jobs: Processes for the cross-validation.
 
@@ -67,6 +74,10 @@ class SelectiveEnsemble(ModelEstimator):
         metric: str = "auto",
         miss_cost: float | None = None,
         calibrate: bool = True,
+        effort: str = "default",
+        time_limit: float | None = None,
+        training_rows: bool = True,
+        verbose: bool = False,
         random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
@@ -79,6 +90,10 @@ class SelectiveEnsemble(ModelEstimator):
         self.metric = metric
         self.miss_cost = miss_cost
         self.calibrate = calibrate
+        self.effort = effort
+        self.time_limit = time_limit
+        self.training_rows = training_rows
+        self.verbose = verbose
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -86,6 +101,8 @@ class SelectiveEnsemble(ModelEstimator):
         """Rows with equal `groups` stay in one fold."""
         require_choice("graph", self.graph, ["knn", "rbf", None])
         require_choice("loss", self.loss, METHOD_NAMES)
+        require_choice("effort", self.effort, EFFORTS)
+        deadline = time.time() + pool_seconds(self.time_limit)
         table = training_table(self, X, y, sample_weight, groups, self.cv, self._schema, self._prefit_classes)
         if self.loss == "hinge" and len(table.classes) != 2:
             raise InputError("The hinge loss is for two classes. Use loss='squared'.")
@@ -95,8 +112,9 @@ class SelectiveEnsemble(ModelEstimator):
         settings = self._settings(calibrate=self.calibrate and unseen)
         metric = metric_of(view, settings.goal)
 
-        pool, held = cross_validate(learners, view, self.n_jobs)
-        graph = view_graph(view, GraphSettings(self.graph)) if self.graph and view.schema.names else None
+        pool, held = cross_validate(learners, view, self.n_jobs, deadline, self.verbose)
+        linked = self.graph and view.schema.plain_width
+        graph = view_graph(view, GraphSettings(str(self.graph))) if linked else None
         evidence = PoolEvidence(view, metric, pool, held, graph, settings)
         fit, method = (
             (rse.soft if self.loss == "squared" else rse.weighted_vote)(evidence),
@@ -167,7 +185,7 @@ class SelectiveEnsemble(ModelEstimator):
     def _schema(self, X: Any) -> Schema:
         """A user's own estimators may read what is no table to us, such as a list of texts."""
         try:
-            return Schema.infer(X)
+            return Schema.infer(X, text=self._uses_pool)
         except InputError as error:
             if self._uses_pool:
                 raise
@@ -186,7 +204,8 @@ class SelectiveEnsemble(ModelEstimator):
         if self._uses_pool:
             if prefit:
                 raise InputError('cv="prefit" needs fitted `estimators`.')
-            return pool_learners(str(self.estimators or "compact"), table.view), table.view
+            name, goal = str(self.estimators or self.effort), Goal(self.metric, self.miss_cost)
+            return pool_learners(name, table.view, goal, self.training_rows), table.view
         if hasattr(self.estimators, "fit"):
             return forest_learners(self.estimators, table, prefit)
         pairs = self._pairs()

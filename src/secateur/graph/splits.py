@@ -35,4 +35,6 @@ def view_graph(view: TrainingView, settings: GraphSettings) -> RowGraph:
     inside = np.zeros(len(held), bool)
     inside[places[first]] = True
     shape = {"kind": settings.kind, "neighbours": settings.neighbours, "gamma": settings.gamma}
-    return RowGraph(inside, scaled_laplacian(view.X[held[inside]], view.categorical, **shape))
+    # Words' codes are no coordinates. Texts alone are placed by their rarest word, for want of better.
+    X = view.X[held[inside]][:, : max(view.schema.plain_width, 1)]
+    return RowGraph(inside, scaled_laplacian(X, view.categorical, **shape))

@@ -7,7 +7,7 @@ import numpy as np
 from secateur.grafting.bayes_point import fit_bayes_point
 from secateur.methods.contract import Design, MethodFit, NewRows
 from secateur.methods.formulas import FormulaEvidence
-from secateur.model.fit import Fit
+from secateur.model.fit import Members
 from secateur.pool.families import kernel, single  # noqa: F401 (puts their code in this stage's key)
 from secateur.pool.learners import RecipeLearner
 from secateur.pool.spec import Recipe
@@ -17,7 +17,7 @@ SVM_ROWS = 5_000
 
 @dataclass(frozen=True)
 class SingleDesign(Design):
-    fit: Fit
+    fit: Members
 
     def predict(self, rows: NewRows) -> np.ndarray:
         return self.fit.predict(rows.X)[0]

@@ -1,6 +1,6 @@
 """What a family is given to train on, and the estimator that its recipe names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any
 
@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing  # documented as public, despite its na
 from sklearn.utils.validation import has_fit_parameter
 
 from secateur.errors import InputError
-from secateur.model.features import Features
+from secateur.model.features import Features, is_sparse
 from secateur.model.given import CODED_LABELS
 from secateur.pool.renames import current_params
 from secateur.pool.spec import Recipe
@@ -33,6 +33,26 @@ class Sample:
     classes: int
     seed: int
     categorical: tuple[int, ...] = ()
+
+    @classmethod
+    def toy(cls) -> "Sample":
+        """A few rows, by training on which a process loads its compiled code."""
+        X = np.arange(24.0).reshape(8, 3) % 5
+        return cls(X, X[:, 0] - 2, None, 0, 0, (1,))
+
+    @property
+    def targets(self) -> np.ndarray:
+        """(rows, outputs): a flag for each class, or only for the second of two, or else the value."""
+        return np.eye(self.classes)[self.y] if self.classes > 2 else self.y[:, None].astype(float)
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        weight = None if self.weight is None else self.weight[rows]
+        return replace(self, X=self.X[rows], y=self.y[rows], weight=weight)
+
+
+def require_dense(recipe: Recipe, sample: Sample) -> None:
+    if is_sparse(sample.X):
+        raise InputError(f"{recipe.family} takes no sparse table. Give its entry `when: {{sparse: false}}`.")
 
 
 def preprocess(recipe: Recipe, sample: Sample, scaling: str | None = None) -> tuple[Features, Any]:

@@ -1,6 +1,7 @@
 """Out-of-fold prediction, for the workflow and the estimators alike. Predictions are kept, and models not."""
 
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,25 @@ from secateur.split.view import TrainingView
 # A fit to make: what it may learn from, and the rows that it must predict.
 Fits = Iterable[tuple[TrainingView, np.ndarray]]
 BLOCK_ROWS = 32_768
+LATE = Record("late", "not finished within the time limit")
+
+
+class OutOfTime(Exception):
+    """A learner's fits would not all end in time."""
+
+
+def until(
+    deadline: float, fits: Sequence[tuple[TrainingView, np.ndarray]]
+) -> Iterator[tuple[TrainingView, np.ndarray]]:
+    """The fits, for as long as their pace says that all will end by `deadline`, a `time.time()`."""
+    pace = 0.0
+    for done, fit in enumerate(fits):
+        started = time.time()
+        if started + pace * (len(fits) - done) > deadline:
+            raise OutOfTime
+        yield fit
+        # The quickest so far, as the first may have included compiling.
+        pace = min(pace or np.inf, time.time() - started)
 
 
 def cross_predict(learner: Learner, fits: Fits, timed: bool = False) -> list[Record]:
@@ -40,6 +60,8 @@ def attempt(learner: Learner, fits: Fits, timed: bool = False) -> list[Record]:
     """Like `cross_predict`, but an exception becomes the members' record."""
     try:
         return cross_predict(learner, fits, timed)
+    except OutOfTime:
+        return [LATE] * len(learner.names)
     except Exception as error:
         # Bad values and types come again with the same data and code. Anything else may pass.
         status: Literal["failed", "fault"] = (

@@ -52,7 +52,9 @@ class Dataset:
     def fits(self) -> Iterator[tuple[TrainingView, np.ndarray]]:
         """Each fit that some split needs: what it may learn from, and the rows that it must predict."""
         for train, held in self.folds.fits.items():
-            yield self._view(train), self.folds.rows(held)
+            # Beside a test set, the fit on all the training rows is the one that ships, and so has its folds.
+            view = self.view(self.folds.final) if train == self.folds.final.train else self._view(train)
+            yield view, self.folds.rows(held)
 
     def save(self, folder: Path) -> None:
         """The large arrays get files of their own, which every job maps instead of reading."""

@@ -35,7 +35,7 @@ def prepare_dataset(
     classes, truth = len(roles.target.classes), roles.y
     if (labelled := np.count_nonzero(~np.isnan(truth) & (roles.weight > 0))) < MIN_ROWS:
         raise InputError(f"Only {labelled} rows have a label and a weight. At least {MIN_ROWS} are needed.")
-    schema = Schema.infer(table, exclude=roles.non_features)
+    schema = Schema.infer(table, exclude=roles.non_features, text=True)
     X = schema.matrix(table)
     # Every later stage takes rows.
     X = np.ascontiguousarray(X) if isinstance(X, np.ndarray) else X

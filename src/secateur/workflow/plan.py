@@ -7,13 +7,13 @@ from typing import Any
 
 from secateur.cache.jobs import CACHE, Job
 from secateur.cache.keys import PACKAGE, class_digest, code_digest, digest, file_digest
-from secateur.config.loading import COMPRESSED, Experiment, file_name
+from secateur.config.loading import COMPRESSED, Experiment, file_name, pool_recipes
 from secateur.config.schema import Columns, Reading, Source
 from secateur.errors import InputError
 from secateur.graph.settings import GraphSettings
 from secateur.methods.catalogue import METHODS
 from secateur.methods.settings import BagDraw, ChoiceSettings, SelectionSettings
-from secateur.pool.spec import Recipe, expand, family_of
+from secateur.pool.spec import Recipe, family_of
 from secateur.scoring.metrics import Goal
 from secateur.split.settings import SplitSettings
 from secateur.workflow.stages.keyed_pool import KeyedRecipe, MatrixSettings, TrainSettings
@@ -139,7 +139,7 @@ class Planner:
 
     def weights(self, experiment: Experiment, dataset: Job, goal: Goal) -> Job:
         name, config, selection = experiment.name, experiment.config, experiment.config.selection
-        inputs = {"dataset": dataset, "matrix": self.matrix(experiment, dataset)}
+        inputs = {"dataset": dataset, "matrix": self.matrix(experiment, dataset, goal)}
         if config.graph.rows != "none":
             graph = GraphSettings(**config.graph.model_dump())
             inputs["graph"] = self.job("graph", f"{name}: build graphs", graph, {"dataset": dataset})
@@ -152,10 +152,10 @@ class Planner:
         )
         return self.job("weights", f"{name}: solve for weights", settings, inputs)
 
-    def matrix(self, experiment: Experiment, dataset: Job) -> Job:
+    def matrix(self, experiment: Experiment, dataset: Job, goal: Goal) -> Job:
         name, config, training = experiment.name, experiment.config, experiment.config.training
         base = digest(self.code("train"), dataset.key)
-        recipes = expand(entry.model_dump() for entry in config.pool)
+        recipes = pool_recipes(config, goal)
         groups = [_keyed(recipe, base, config.code_folder) for recipe in recipes]
         count, batches = min(training.jobs, len(groups)), []
         for number in range(count):

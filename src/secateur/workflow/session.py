@@ -14,10 +14,12 @@ from secateur.cache import upkeep
 from secateur.cache.jobs import CACHE, RETRY, STORE, Job
 from secateur.cache.keys import PACKAGE, class_sources
 from secateur.config.loading import experiments
+from secateur.config.schema import EFFORTS
 from secateur.files import atomic, sha256
 from secateur.workflow.console import plain_errors, show_failures
 from secateur.workflow.dag import Dag, DagNode
 from secateur.workflow.plan import Planner
+from secateur.workflow.progress import PoolProgress
 from secateur.workflow.publishing import MODEL_MANIFEST, NOTICE, VERDICT, Publication
 from secateur.workflow.results import ResultFolder
 
@@ -51,7 +53,7 @@ class Session:
                 if jobs:
                     self.jobs[jobs[-1].folder] = jobs[-1]
                     self._publishes[jobs[-1].folder] = self.folders[name]
-        self._own_pool = config.get("pool", "compact") not in ("compact", "full", "bagging")
+        self._own_pool = config.get("pool") not in (None, *EFFORTS, "compact", "full", "bagging")
 
     def receipts(self, target: str, name: str | None = None) -> list[str]:
         """The outputs that publish `all` or `tables`, for one results folder or for all of them."""
@@ -81,6 +83,7 @@ class Session:
             upkeep.record_wanted(self.cache, name, self._keys_behind(name), replace=False)
         for job in self.jobs.values():
             self._write_down(job)
+        PoolProgress([job for job in self.jobs.values() if job.stage == "train"], self.cache).show()
         if self.dag.conda:
             link = self.cache / "library" / PACKAGE.name
             link.parent.mkdir(exist_ok=True)

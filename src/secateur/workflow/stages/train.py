@@ -9,23 +9,26 @@ from secateur.cache.clock import Clock
 from secateur.cache.task import Store
 from secateur.pool.fitting import prepare
 from secateur.pool.isolation import Crash, allow, isolated
-from secateur.pool.learners import Learner, RecipeLearner
+from secateur.pool.learners import Learner, RecipeLearner, averaged_folds, traits_of
 from secateur.pool.record import Record
-from secateur.pool.spec import Recipe
-from secateur.pool.training import attempt, together_or_alone
+from secateur.pool.training import LATE, attempt, together_or_alone
 from secateur.split.dataset import Dataset
 from secateur.split.view import TrainingView
 from secateur.workflow.stages.keyed_pool import TrainSettings
-
-LATE = Record("late", "not finished within the pool's time limit")
 
 
 def train_batch(dataset: Dataset, settings: TrainSettings, store: Store, clock: Clock) -> dict[str, Record]:
     """Put each member's record in the store, and return those of members that may do better next time."""
     unsettled: dict[str, Record] = {}
-    for group in settings.groups:
+    final = dataset.view(dataset.folds.final)
+    traits = traits_of(final)
+    # Those that do not suit the table come first, so that the time left is told from the others.
+    for group in sorted(settings.groups, key=lambda group: group.recipe.suits(traits)):
         missing = [member for member, key in enumerate(group.keys) if key not in store]
-        records = _records(dataset, group.recipe.only(missing), settings.fit_timeout, clock)
+        records = [Record("unsuited")] * len(missing)
+        if missing and group.recipe.suits(traits):
+            learner = RecipeLearner(group.recipe.only(missing), len(averaged_folds(final)))
+            records = _records(dataset, learner, settings.fit_timeout, clock)
         for member, record in zip(missing, records, strict=True):
             if record.status in ("fault", "late"):
                 unsettled[group.keys[member]] = record
@@ -36,15 +39,13 @@ def train_batch(dataset: Dataset, settings: TrainSettings, store: Store, clock: 
     return unsettled
 
 
-def _records(dataset: Dataset, recipe: Recipe, timeout: float, clock: Clock) -> list[Record]:
-    estimator = recipe.estimator(dataset.classes)
-    if not recipe.variants or estimator is None:
-        return [Record("unsuited")] * len(recipe.variants)
+def _records(dataset: Dataset, learner: RecipeLearner, timeout: float, clock: Clock) -> list[Record]:
+    estimator = str(learner.recipe.estimator(dataset.classes))
     # Imported here once rather than in every child. A user's module is left to the child, as it may crash.
-    prepare(recipe)
+    prepare(learner.recipe)
     if estimator.startswith("sklearn."):
         resolve_name(estimator)
-    return together_or_alone(RecipeLearner(recipe), lambda learner: _apart(dataset, learner, timeout, clock))
+    return together_or_alone(learner, lambda part: _apart(dataset, part, timeout, clock))
 
 
 def _apart(dataset: Dataset, learner: Learner, timeout: float, clock: Clock) -> list[Record]:

@@ -1,0 +1,1 @@
+"""A network for tables: learnt embeddings of the cells, then dense layers."""
