@@ -61,7 +61,7 @@ def upgrade(library):
         record = project.folder.parent / "newer" / f"{library}-0.dist-info"
         record.mkdir(parents=True)
         (record / "METADATA").write_text(f"Name: {library}\nVersion: {version(library)}.post9\n")
-        project.environment["PYTHONPATH"] = str(record.parent)
+        project.environment["PYTHONPATH"] = f"{record.parent}:{ROOT / 'src'}"
 
     return edit
 
