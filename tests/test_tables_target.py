@@ -101,3 +101,12 @@ def test_faults_are_named(values, task, message):
 def test_an_unknown_label_is_named():
     with pytest.raises(InputError, match="'c' in row 2, which is none of the classes"):
         Target.infer(["a", "b"]).encode(["a", "c"])
+
+
+@pytest.mark.parametrize("wild", [1e30, -999_999_999])
+def test_a_wild_amount_is_refused_by_its_row_and_a_long_tail_is_not(wild):
+    random = np.random.default_rng(0)
+    assert Target.infer(pd.Series(np.exp(random.normal(0, 6, 300)))).task == "regression"
+    amounts = pd.Series(random.normal(100, 20, 300), name="price").mask(np.arange(300) == 17, wild)
+    with pytest.raises(InputError, match=r"'price' .* in row 18"):
+        Target.infer(amounts)

@@ -15,6 +15,8 @@ from secateur.tables.target import TASKS, Target
 
 INTEGER_CLASSES = 20  # Whole numbers with more distinct values are taken for a quantity.
 MAX_CLASSES = 1000
+# An amount is wild beyond this many times the range of the others, which must be this many different ones.
+WILD, ORDINARY_VALUES = 1e6, 10
 
 
 def infer_target(series: Any, task: str | None) -> Target:
@@ -33,6 +35,7 @@ def infer_target(series: Any, task: str | None) -> Target:
         parsed.require(series, "number", ", or set the option task to multiclass")
         if len(values) == 1:
             raise InputError(f"The target {name!r} is {values[0]:g} in every row: nothing to learn.")
+        _refuse_wild(series, parsed.values, values)
         return Target(name, "regression", decimal=parsed.convention)
 
     numeric = not parsed.stray.any()
@@ -58,6 +61,20 @@ def encode_labels(target: Target, series: Any) -> np.ndarray:
     if (unseen := codes == UNSEEN).any():
         raise InputError(f"{locate(series, unseen)}, which is none of the classes {listing(target.classes)}.")
     return codes
+
+
+def _refuse_wild(series: pd.Series, amounts: np.ndarray, distinct: np.ndarray) -> None:
+    """A few such cells would be all that any model learnt, and all of its score."""
+    middle = np.median(distinct)
+    distances = np.sort(abs(distinct - middle))[ORDINARY_VALUES - 1 :]
+    for ordinary in distances[:-1][distances[1:] / WILD > 2 * distances[:-1]]:
+        wild = abs(amounts - middle) > ordinary
+        if wild.sum() <= max(1, len(amounts) / 100):
+            raise InputError(
+                f"{locate(series, wild)}, over a million times farther out than the other values. If it "
+                f"stands for unknown, empty such cells ({wild.sum():,} found). If it is real, predict the "
+                "target's logarithm."
+            )
 
 
 def _as_series(labels: Any) -> pd.Series:
