@@ -26,15 +26,23 @@ from sklearn.preprocessing import OneHotEncoder
 import secateur
 from secateur.cache.task import read_result
 from secateur.cli.main import main
+from secateur.config.schema import PoolEntry
 from secateur.errors import InputError
 from secateur.explain.effects import effect_curves
 from secateur.explain.importance import Trial, column_importance
 from secateur.explain.shapley import Explainer
 from secateur.explain.subject import InputColumn, Subject
 from secateur.explain.synthesis import synthesise
+from secateur.model.ensemble import Ensemble
+from secateur.pool.fitting import fit_recipe
+from secateur.pool.spec import expand
 from secateur.scoring.decision import Decision
 from secateur.scoring.labels import Labels
 from secateur.scoring.metrics import METRICS
+from secateur.shipping.background import with_background
+from secateur.shipping.model import Model
+from secateur.tables.schema import Schema
+from secateur.tables.target import Target
 
 SAVED = Path(__file__).parent / "saved" / "version-1"
 BOOSTING = [{"family": "xgboost", "grid": {"n_estimators": [80]}, "params": {"max_depth": 3}}]
@@ -358,6 +366,29 @@ def test_a_users_pipeline_is_explained_by_the_columns_that_it_reads(tmp_path):
     assert model.importance(frame, y).column[:3].tolist() == ["size", "base", "note"]
     curve = model.effects(frame, "size")
     assert np.polyfit(curve.value, curve.prediction, 1)[0] == pytest.approx(3)
+
+
+SHALLOW = {"family": "symmetric_trees", "params": {"rounds": 8, "depth": 2, "learning_rate": 0.5}}
+DERIVED = [
+    {**SHALLOW, "derive": derive} for derive in ([], ["means", "crosses", "arithmetic"], ["neighbours"])
+]
+
+
+@pytest.mark.parametrize("entry", [*DERIVED, {"family": "network"}, {"family": "ridge"}])
+def test_no_column_that_a_member_reads_is_overlooked(entry):
+    (recipe,) = expand([PoolEntry(**entry).model_dump()])
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(300, 6)), columns=list("abcdef"))
+    frame["kind"] = random.choice(list("pqrst"), 300)
+    frame["note"] = [" ".join(random.choice(["good", *"ghijklmnoxyz"], 4)) for _ in range(300)]
+    y = frame.a * frame.b + frame.c + (frame.kind == "q") + 3 * frame.note.str.contains("good")
+    schema = Schema.infer(frame, text=True)
+    X = schema.matrix(frame)
+    fit = fit_recipe(recipe, X, y.to_numpy(), np.ones(300), 0, list(schema.categories), 0, schema.texts)
+    model = Model("rse-soft", schema, Target("y", "regression"), [], Decision(), Ensemble.of(fit))
+    reasons = with_background(model, X).explain(frame[:8])
+    assert reasons.sum(axis=1).to_numpy() == pytest.approx(model.predict(frame[:8]), abs=1e-5)
+    assert ((reasons.note > 0) == frame.note[:8].str.contains("good")).all()
 
 
 def test_a_column_that_no_tree_splits_on_gets_exactly_zero_and_no_place_in_the_model():
