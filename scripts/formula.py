@@ -7,4 +7,4 @@ from secateur.split.dataset import Dataset
 with current_task() as task:
     dataset = Dataset.load(task.inputs["dataset"])
     views = {split.name: dataset.view(split) for split in dataset.folds.splits}
-    task.write({name: graft(FormulaRows(view), task.settings) for name, view in views.items()})
+    task.write({name: graft(FormulaRows(view), task.settings, for_bags=True) for name, view in views.items()})

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from secateur.grafting.columns import Columns
 from secateur.grafting.formula import Term
+from secateur.grafting.sparse_columns import Columns
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from secateur.errors import InputError
+from secateur.grafting.factors import Plain
 from secateur.grafting.formula import Formula
 from secateur.grafting.hinges.axes import least_rows
 from secateur.grafting.hinges.fit import HELD_ROWS, fit_hinges
@@ -45,8 +46,14 @@ def densified(table: LabelledTable) -> LabelledTable:
     return replace(table, X=table.X.toarray().astype(np.float64, copy=False))
 
 
+def mostly_flags(raw: RawTable) -> bool:
+    """Hinges hold every product of flags, so raw products can add little to a table that is mostly such."""
+    factors = raw.columns.factors or ()
+    return 3 * sum(isinstance(factor, Plain) for factor in factors) < len(factors)
+
+
 def best_formula(raw: RawTable, start: RawStart, constraints: Constraints) -> FittedFormula:
-    """Raw products are kept if they are better beyond noise, or within noise and no longer."""
+    """Raw products are kept if they are better beyond noise, or as good and clearly shorter."""
     table, splits = raw.table, raw.table.usable_folds(HELD_ROWS, least=2)
     if not suits_hinges(table):
         return _raw_on_folds(raw, start, splits)
@@ -57,7 +64,8 @@ def best_formula(raw: RawTable, start: RawStart, constraints: Constraints) -> Fi
         return hinges
     products = _raw_on_folds(raw, start, splits)
     excess = _excess(table, splits, [_row_losses(table, f.formula, f.held) for f in products.folds], theirs)
-    wins = excess < (_NOISE / 2 if products.formula.size <= hinges.formula.size else -_NOISE)
+    shorter = products.formula.size <= 0.75 * hinges.formula.size
+    wins = excess < (_NOISE / 2 if shorter else -1.5 * _NOISE)
     return products if wins and _well_supported(table, products.formula) else hinges
 
 

@@ -1,23 +1,18 @@
-"""The scaled columns, stored dense or sparse, and the few things that grafting asks of their products.
+"""The scaled columns, stored dense, and the few things that grafting asks of their products.
 
 A set of terms is a (terms, degree) array of column indices, sorted within a row and padded on the left
 with -1. A row of -1 alone is the constant 1.
 """
 
-from functools import cached_property
 from math import comb
 from typing import Any, Protocol
 
 import numpy as np
-from scipy import sparse
-from scipy.special import binom
 
 from secateur.grafting import products
 
 Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
-_BLOCK_CELLS = 1 << 17
-# One multiply-add in a sparse product costs about as much as this many in BLAS.
-_SPARSE_COST = 200
+BLOCK_CELLS = 1 << 17
 
 
 class Terms(Protocol):
@@ -58,7 +53,7 @@ class DenseTerms:
     def gram(self, rows: np.ndarray, row_weights: np.ndarray, dtype: type) -> np.ndarray:
         factors = np.vstack([np.full((1, self.factors.shape[1]), -1), self.factors])
         roots, gram = np.sqrt(row_weights), np.zeros((len(factors), len(factors)))
-        step = max(4 * _BLOCK_CELLS // len(factors), 2048)
+        step = max(4 * BLOCK_CELLS // len(factors), 2048)
         for start in range(0, len(rows), step):
             some = slice(start, start + step)
             block = _expand(self.Z.take(rows[some], axis=1), factors, roots[some], 0, step, dtype)
@@ -67,38 +62,6 @@ class DenseTerms:
 
     def values(self, rows: np.ndarray) -> np.ndarray:
         return _expand(self.Z.take(rows, axis=1), self.factors, np.ones(len(rows)), 0, len(rows)).T
-
-
-class SparseTerms:
-    """The same operations on terms whose few non-zero values are stored, as (terms, rows)."""
-
-    def __init__(self, matrix: sparse.csr_array) -> None:
-        self.matrix = matrix
-
-    @cached_property
-    def _by_row(self) -> sparse.csr_array:
-        return self.matrix.T.tocsr()
-
-    def combine(self, weights: np.ndarray) -> np.ndarray:
-        return self._by_row @ weights
-
-    def correlate(self, by: np.ndarray) -> np.ndarray:
-        return self.matrix @ by
-
-    def moments(self, row_weights: np.ndarray) -> np.ndarray:
-        return np.array([self.matrix @ row_weights, self.matrix.power(2) @ row_weights])
-
-    def gram(self, rows: np.ndarray, row_weights: np.ndarray, dtype: type) -> np.ndarray:
-        block = self._by_row[rows]
-        weighted = (block.T * row_weights).tocsr()
-        gram = np.empty((block.shape[1] + 1, block.shape[1] + 1))
-        gram[0, 0] = row_weights.sum()
-        gram[0, 1:] = gram[1:, 0] = weighted.sum(axis=1)
-        gram[1:, 1:] = (weighted @ block).toarray()
-        return gram
-
-    def values(self, rows: np.ndarray) -> np.ndarray:
-        return self._by_row[rows].toarray()
 
 
 class DenseColumns:
@@ -127,7 +90,7 @@ class DenseColumns:
 
     def block_size(self) -> int:
         """How many prefixes to extend at once."""
-        return max(min(256, 16 * _BLOCK_CELLS // self.count), 1)
+        return max(min(256, 16 * BLOCK_CELLS // self.count), 1)
 
     def extensions(self, prefixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the (prefix, column) pairs whose product may be non-zero, in order."""
@@ -141,70 +104,11 @@ class DenseColumns:
         sums = np.zeros((len(prefixes), len(wanted)))
         # A slice saves a copy where the wanted columns lie side by side.
         chosen = slice(wanted[0], wanted[-1] + 1) if np.ptp(wanted) < len(wanted) else wanted
-        step = max(_BLOCK_CELLS // 4 // max(sums.shape), 512)
+        step = max(BLOCK_CELLS // 4 // max(sums.shape), 512)
         for start in range(0, self.rows, step):
             sums += _expand(self.Z, prefixes, residual, start, step) @ self.Z[chosen, start : start + step].T
         prefix, column = np.nonzero(np.abs(sums) > floor)
         return prefix, wanted[column], sums[prefix, column]
-
-
-class SparseColumns:
-    """Z is (columns, rows) in CSR form, and the work follows its non-zeros."""
-
-    def __init__(self, Z: sparse.csr_array) -> None:
-        self.Z, self._by_row = Z, Z.T.tocsr()
-        self.count, self.rows = Z.shape
-        self._row_peaks = abs(self._by_row).max(axis=1).toarray()
-        # Index -1, the padding, picks this row of ones.
-        self._padded = sparse.vstack([Z, sparse.csr_array(np.ones((1, self.rows)))], format="csr")
-
-    def take(self, rows: np.ndarray) -> "SparseColumns":
-        return SparseColumns(self._by_row[rows].T.tocsr())
-
-    def terms(self, factors: np.ndarray) -> SparseTerms:
-        matrix = self._padded[factors[:, -1]]
-        for factor in factors.T[:-1]:
-            # Sorted terms come shortest first, so those that have this factor are the last ones.
-            first = int(np.count_nonzero(factor < 0))
-            if first < len(factor):
-                longer = matrix[first:].multiply(self.Z[factor[first:]])
-                matrix = sparse.vstack([matrix[:first], longer], format="csr")
-        return SparseTerms(matrix)
-
-    def row_norms(self, column_weights: np.ndarray) -> np.ndarray:
-        return self._by_row.power(2) @ column_weights
-
-    def worth_testing(self, residual: np.ndarray, floor: float, degree: int) -> np.ndarray:
-        # Most columns are so rare that no product with them can pass, however large its other factors.
-        return abs(self.Z) @ (np.abs(residual) * np.maximum(self._row_peaks, 1) ** (degree - 1)) > floor
-
-    def scan_cost(self, degree: int) -> float:
-        return _SPARSE_COST * float(binom(np.diff(self._by_row.indptr) + degree, degree).sum())
-
-    def block_size(self) -> int:
-        # A column meets about this many others, with a margin for the common ones.
-        partners = min(self.count, 8 * self.scan_cost(2) / _SPARSE_COST / self.count)
-        return max(int(128 * _BLOCK_CELLS / partners), 16)
-
-    def extensions(self, prefixes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        overlap = abs(self.terms(prefixes).matrix) @ abs(self._by_row)
-        overlap.sort_indices()
-        return overlap.nonzero()
-
-    def gradients(
-        self, prefixes: np.ndarray, wanted: np.ndarray, residual: np.ndarray, floor: float
-    ) -> Entries:
-        weighted = self.terms(prefixes).matrix
-        weighted.data *= residual[weighted.indices]
-        # No column can lift a prefix over the floor if the largest entry of each row cannot.
-        hopeful = np.flatnonzero(abs(weighted) @ self._row_peaks > floor)
-        sums = weighted[hopeful] @ self.Z[wanted].T
-        large = np.flatnonzero(np.abs(sums.data) > floor)
-        prefix = hopeful[np.searchsorted(sums.indptr, large, side="right") - 1]
-        return prefix, wanted[sums.indices[large]], sums.data[large]
-
-
-Columns = DenseColumns | SparseColumns
 
 
 def _expand(

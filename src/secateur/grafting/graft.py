@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from secateur.errors import InputError
-from secateur.grafting.choice import RawStart, best_formula, densified, suits_hinges
+from secateur.grafting.choice import RawStart, best_formula, densified, mostly_flags, suits_hinges
 from secateur.grafting.formula import Formula
 from secateur.grafting.hinges.fit import fit_hinges
 from secateur.grafting.hinges.terms import DEGREE
@@ -31,14 +31,16 @@ class RawBasis:
 
 @dataclass(frozen=True)
 class Graft:
-    """`raw` is None if the settings rule out raw products, or without folds."""
+    """`raw` is None if the settings rule out raw products, or if nothing needed them tuned."""
 
     fitted: FittedFormula
     raw: RawBasis | None
 
 
-def graft_table(table: LabelledTable, asked: FormulaSettings, constraints: Constraints) -> Graft:
-    """The table needs folds unless lam is given."""
+def graft_table(
+    table: LabelledTable, asked: FormulaSettings, constraints: Constraints, for_bags: bool = False
+) -> Graft:
+    """The table needs folds unless lam is given. `for_bags` asks for a raw basis even where it cannot win."""
     bases, lam = asked.bases, asked.lam
     if bases == ("hinges",):
         if constraints.degree > DEGREE:
@@ -49,12 +51,14 @@ def graft_table(table: LabelledTable, asked: FormulaSettings, constraints: Const
     raw, splits = _raw_table(table, asked), table.usable_folds()
     if lam is not None and not splits:
         return Graft(raw.fitted(lam, [], []), None)
+    outclassed = "hinges" in bases and mostly_flags(raw)
+    if outclassed and not for_bags:
+        return Graft(fit_hinges(raw.table, constraints), None)
     start = RawStart(*raw.tune(splits[0])) if lam is None else RawStart(lam, raw.fit(lam, splits[0][0]))
-    fitted = (
-        best_formula(raw, start, constraints)
-        if "hinges" in bases
-        else raw.fitted(start.lam, splits, [start.tuned])
-    )
+    if "hinges" not in bases:
+        fitted = raw.fitted(start.lam, splits, [start.tuned])
+    else:
+        fitted = fit_hinges(raw.table, constraints) if outclassed else best_formula(raw, start, constraints)
     return Graft(fitted, RawBasis(raw.columns, raw.settings, start))
 
 

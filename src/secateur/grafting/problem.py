@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from secateur.grafting.candidates import Candidates
-from secateur.grafting.columns import Columns, Terms
+from secateur.grafting.columns import Terms
 from secateur.grafting.losses import Evaluation, Loss
+from secateur.grafting.sparse_columns import Columns
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ is updated as weights enter and leave.
 """
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 
 from secateur.jit import kernel
 
 
-@kernel
 def minimise(H: np.ndarray, gradient: np.ndarray, start: np.ndarray, lam: float, rtol: float) -> np.ndarray:
     """Return the w that minimises gradient'd + d'Hd / 2 + lam * |w|_1, where d = w - start.
 
@@ -18,13 +18,56 @@ def minimise(H: np.ndarray, gradient: np.ndarray, start: np.ndarray, lam: float,
     """
     w, g = start.copy(), gradient.copy()
     enough = rtol * rtol * _violation(H, g, w, lam)
-    U, members, size = np.empty(H.shape), np.empty(len(w), np.int64), 0
+    if _sweeps(H, g, w, lam, enough):
+        return w
+    U, members = np.empty(H.shape), np.argsort(w == 0, kind="stable")
+    size = np.count_nonzero(w)
+    # LAPACK's lower factor, in its column order, is our upper one.
+    factor, failed = dpotrf(_among(H, members[:size]).T, lower=True, clean=False, overwrite_a=True)
+    # Where rounding has left H short of positive, the weights enter one at a time instead.
+    size = 0 if failed else size
+    U[:size, :size] = factor.T[:size, :size]
+    _alternate(H, U, members, size, g, w, lam, enough)
+    return w
+
+
+@kernel
+def _among(H: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """The upper triangle of H among these members."""
+    out = np.empty((len(members), len(members)))
+    for i in range(len(members)):
+        row = H[members[i]]
+        for j in range(i, len(members)):
+            out[i, j] = row[members[j]]
+    return out
+
+
+@kernel
+def _sweeps(H: np.ndarray, g: np.ndarray, w: np.ndarray, lam: float, enough: float) -> bool:
+    """Run a few sweeps of coordinate descent, and say whether they were enough."""
+    for _ in range(8):
+        _sweep(H, g, w, lam)
+        if _violation(H, g, w, lam) <= enough:
+            return True
+    return False
+
+
+@kernel
+def _alternate(
+    H: np.ndarray,
+    U: np.ndarray,
+    members: np.ndarray,
+    size: int,
+    g: np.ndarray,
+    w: np.ndarray,
+    lam: float,
+    enough: float,
+) -> None:
+    """U is the factor for the first `size` members."""
     inside = np.zeros(len(w), np.bool_)
+    for place in range(size):
+        inside[members[place]] = True
     for _ in range(50):
-        for _ in range(8):
-            _sweep(H, g, w, lam)
-            if _violation(H, g, w, lam) <= enough:
-                return w
         for place in range(size - 1, -1, -1):
             if w[members[place]] == 0:
                 size = _leave(U, members, inside, size, place)
@@ -32,7 +75,8 @@ def minimise(H: np.ndarray, gradient: np.ndarray, start: np.ndarray, lam: float,
             if w[j] != 0 and not inside[j]:
                 size = _enter(H, U, members, inside, size, j)
         size = _solve_signed(H, U, members, inside, size, g, w, lam)
-    return w
+        if _sweeps(H, g, w, lam, enough):
+            break
 
 
 @kernel

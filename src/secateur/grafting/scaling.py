@@ -7,8 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from secateur.errors import InputError
-from secateur.grafting.columns import Columns, DenseColumns, SparseColumns
+from secateur.grafting.columns import DenseColumns
 from secateur.grafting.formula import Formula
+from secateur.grafting.sparse_columns import Columns, SparseColumns
+from secateur.grafting.sparse_products import compress
 from secateur.jit import kernel
 from secateur.model.features import is_sparse
 
@@ -34,8 +36,7 @@ def scale_columns(
     mean 0 and variance 1. The rule does not depend on how X is stored.
     """
     if _suits_sparse(X):
-        Z = sparse.csr_array(X, dtype=np.float64)[rows].T.tocsr()
-        Z.sum_duplicates()
+        Z = _compressed(X, rows).T.tocsr()
         summary = _summarise(Z.data, Z.indptr.astype(np.int64), weights[Z.indices], len(rows), False)
     else:
         Z = _transposed(X, rows)
@@ -61,10 +62,10 @@ def scale_columns(
         peak=np.maximum(high - centre, centre - low) / scale,
     )
     if is_sparse(Z):
-        Z = Z - sparse.csr_array(centre[:, None]) @ sparse.csr_array(np.ones((1, len(rows))))
+        if centre.any():
+            Z = Z - sparse.csr_array(centre[:, None]) @ sparse.csr_array(np.ones((1, len(rows))))
         Z.data /= np.repeat(scale, np.diff(Z.indptr))
-        Z.sort_indices()
-        return SparseColumns(Z), scaling
+        return SparseColumns(Z.T.tocsr()), scaling
     for j in np.flatnonzero((centre != 0) | (scale != 1)):
         Z[j] -= centre[j]
         Z[j] /= scale[j]
@@ -72,12 +73,22 @@ def scale_columns(
 
 
 def _suits_sparse(X: Any) -> bool:
-    cells = X.shape[0] * X.shape[1]
+    """Sparse storage holds every term's values, so a tall table must be far emptier to use it."""
+    rows, cells = X.shape[0], X.shape[0] * X.shape[1]
+    share = 0.3 if rows <= 100_000 else 0.04
     if is_sparse(X):
         # Past 256 MB, a dense copy has to be worth its memory as well as its speed.
-        return bool(X.nnz < cells * (0.04 if cells < 1 << 25 else 0.3))
-    sample = X[:: max(X.shape[0] // 1000, 1)]
-    return bool(np.count_nonzero(sample) < 0.04 * sample.size)
+        return bool(X.nnz < cells * (share if cells < 1 << 25 else 0.3))
+    sample = X[:: max(rows // 1000, 1)]
+    return bool(np.count_nonzero(sample) < share * sample.size)
+
+
+def _compressed(X: Any, rows: np.ndarray) -> sparse.csr_array:
+    if not is_sparse(X):
+        return sparse.csr_array(compress(X, rows, np.count_nonzero(X)), shape=(len(rows), X.shape[1]))
+    Z = sparse.csr_array(X, dtype=np.float64)[rows]
+    Z.sum_duplicates()
+    return Z
 
 
 def _transposed(X: Any, rows: np.ndarray) -> np.ndarray:

@@ -7,13 +7,13 @@ import numpy as np
 
 from secateur.errors import InputError
 from secateur.grafting.candidates import Candidates
-from secateur.grafting.columns import Columns
 from secateur.grafting.formula import Formula
 from secateur.grafting.inputs import as_data
 from secateur.grafting.losses import Logistic, Loss, Squared
 from secateur.grafting.problem import ProductLasso
 from secateur.grafting.scaling import Scaling, scale_columns
 from secateur.grafting.settings import Settings
+from secateur.grafting.sparse_columns import Columns
 
 # Multiply-adds in one pass over the candidates: a minute or two, and a fit makes ten passes or more.
 SCAN_LIMIT = 1e12

@@ -60,8 +60,8 @@ class FormulaRows:
         return np.searchsorted(self.rows, self.view.labelled(np.sort(rows)))
 
 
-def graft(rows: FormulaRows, asked: FormulaSettings) -> Graft:
-    return graft_table(rows.table, asked, _constraints(rows.view, asked))
+def graft(rows: FormulaRows, asked: FormulaSettings, for_bags: bool = False) -> Graft:
+    return graft_table(rows.table, asked, _constraints(rows.view, asked), for_bags)
 
 
 def graft_bags(

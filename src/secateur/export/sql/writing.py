@@ -8,7 +8,7 @@ from sqlglot import exp
 from secateur.errors import InputError, require_choice
 from secateur.export.sql import inputs, outputs
 from secateur.export.sql.blocks import BLOCKS, standardised
-from secateur.export.sql.expressions import Expression, Layer, greatest, number, total
+from secateur.export.sql.expressions import Expression, Layer, cast, greatest, number, total
 from secateur.model.blend import Blend
 from secateur.model.features import Features
 from secateur.model.fit import Fit
@@ -87,7 +87,7 @@ class _Query:
         return outputs.many_classes(kept, whole, best, labels, decision)
 
     def _score(self, output: int) -> Expression:
-        shape, terms = self.shape, [number(self.shape.intercepts[output])]
+        shape, terms = self.shape, [cast(number(self.shape.intercepts[output]), "double")]
         for factors, coefficient in zip(shape.terms.tolist(), shape.coefficients[output], strict=True):
             if coefficient:
                 term = number(coefficient)

@@ -11,7 +11,7 @@ from secateur.grafting.factors import Factor, Gap, LevelGroup, Ramp, Step
 from secateur.grafting.formula import Formula, term_order
 from secateur.grafting.hinges.axes import Axis, Binned
 from secateur.grafting.hinges.response import Response
-from secateur.grafting.hinges.terms import DEGREE, HingeTerms
+from secateur.grafting.hinges.terms import AXIS, DEGREE, NO_PIECE, HingeTerms
 from secateur.grafting.problem import Point
 
 
@@ -31,6 +31,15 @@ class Catalogue:
             np.append(self.costs, costs[new]),
         )
         return keys
+
+    def factor_keys(self, keys: np.ndarray) -> np.ndarray:
+        """The keys of the single terms that are factors of the products among these."""
+        terms = self.pieces[keys]
+        pieces = terms[terms[:, 1, AXIS] >= 0].reshape(-1, 4)
+        singles = np.full((len(pieces), DEGREE, 4), NO_PIECE)
+        singles[:, 0] = pieces
+        singles = singles[pieces[:, AXIS] >= 0]
+        return np.unique(self.keys(singles, np.ones(len(singles))))
 
     def terms(self, binned: Binned, keys: np.ndarray) -> HingeTerms:
         return HingeTerms(binned, self.pieces[keys], self.costs[keys])

@@ -4,7 +4,10 @@ The folds serve as bags. A term that only one of them found has a small weight i
 among the first to go.
 """
 
+from itertools import pairwise
+
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from secateur.grafting.effects import SizeScore
 from secateur.grafting.hinges.drafts import Draft
@@ -12,7 +15,7 @@ from secateur.grafting.hinges.growth import Grower
 from secateur.grafting.hinges.path import HingeFold, PathStep, best_step, grown_to, held_loss
 from secateur.grafting.hinges.prepared import PreparedTable
 from secateur.grafting.hinges.response import Response
-from secateur.grafting.hinges.shortening import shorten
+from secateur.grafting.hinges.shortening import Imitator
 from secateur.grafting.settings import Constraints
 from secateur.grafting.table import FittedFormula, FoldFormula, LabelledTable
 
@@ -26,10 +29,10 @@ MOST_TERMS = 400
 _WHOLE_VOTES = 2.0
 # A term must save this share of the loss that one free parameter would gain from noise.
 _TERM_PRICE = 0.07
-# A formula this short gets rounds of swaps.
-_SHORT, _SWAPS = 30, 2
 
 
+# BLAS splits its sums by thread, which would change the last digits, and so the terms.
+@threadpool_limits.wrap(1, user_api="blas")
 def fit_hinges(
     table: LabelledTable, constraints: Constraints, lam: float | None = None, score_sizes: bool = True
 ) -> FittedFormula:
@@ -50,23 +53,27 @@ def fit_hinges(
     step, whole, folds, top = min(trials, key=lambda trial: trial[0].loss)
     if lam is None:
         fits = [*step.drafts, _on_all_rows(whole, step)]
-        long = Draft.mean(fits, _votes(whole, folds))
-        size = _size_within_noise(whole, long, step)
+        imitator = Imitator.of(whole, Draft.mean(fits, _votes(whole, folds)), step.lam)
+        final = _within_noise(imitator, step.loss)
     else:
-        fits = [long := grown_to(whole, top, lam, room)]
-        size = long.size
-    size = min(size, constraints.max_terms or size)
-    final = _cut(whole, long, step.lam, size)
-    drafts = [
-        _cut(fold.grower, draft, step.lam, size) for fold, draft in zip(folds, step.drafts, strict=True)
+        fits = [final := grown_to(whole, top, lam, room)]
+        imitator = Imitator.of(whole, final, lam)
+    size = min(final.size, constraints.max_terms or final.size)
+    if lam is None or size < final.size:
+        final = imitator.refined(imitator.cut(final, size))
+
+    # The folds are cut in the same way, so that their held-out predictions speak for the final formula.
+    sizes = sorted({size, *(SIZES[1::2] if score_sizes else ())}, reverse=True)
+    cuts = [
+        _fold_cuts(fold, draft, step.lam, sizes, size) for fold, draft in zip(folds, step.drafts, strict=True)
     ]
     fold_formulas = tuple(
-        FoldFormula(held, prepared.formula(fold.grower.trainer, draft, train))
-        for (train, held), fold, draft in zip(splits, folds, drafts, strict=True)
+        FoldFormula(held, prepared.formula(fold.grower.trainer, cut[size], train))
+        for (train, held), fold, cut in zip(splits, folds, cuts, strict=True)
     )
-    sizes = _size_scores(folds, step, final.size, drafts) if score_sizes and folds else ()
+    scores = _size_scores(folds, cuts, size) if score_sizes and folds else ()
     return FittedFormula(
-        prepared.formula(whole.trainer, final, fits=fits), "hinges", step.lam, fold_formulas, sizes
+        prepared.formula(whole.trainer, final, fits=fits), "hinges", step.lam, fold_formulas, scores
     )
 
 
@@ -82,36 +89,36 @@ def _votes(whole: Grower, folds: list[HingeFold]) -> np.ndarray:
     return np.append(seen**2, _WHOLE_VOTES)
 
 
-def _size_within_noise(whole: Grower, long: Draft, step: PathStep) -> int:
+def _within_noise(imitator: Imitator, held_out_loss: float) -> Draft:
     """A free parameter gains half a unit of log loss over all rows, or one row's squared error."""
-    trainer = whole.trainer
-    price = _TERM_PRICE * (0.5 if trainer.response.classes else step.loss) / trainer.counts.sum()
-    best, least = long.size, np.inf
-    for short in shorten(whole, long, step.lam, SIZES):
-        total = short.excess + price * short.draft.size
-        if total < least:
-            best, least = short.draft.size, total
-        elif short.excess > least:
+    trainer = imitator.grower.trainer
+    price = _TERM_PRICE * (0.5 if trainer.response.classes else held_out_loss) / trainer.counts.sum()
+    best = draft = imitator.long
+    least = np.inf
+    for size in (size for size in SIZES if size < imitator.long.size or size == SIZES[-1]):
+        draft = imitator.cut(draft, size)
+        total = imitator.excess(draft) + price * draft.size
+        if total > 1.1 * least:
             break
-    return best
+        if total < least:
+            best, least = draft, total
+    whole_is_best = imitator.long.size <= SIZES[0] and price * imitator.long.size < least
+    return imitator.long if whole_is_best else best
 
 
-def _cut(grower: Grower, long: Draft, lam: float, size: int) -> Draft:
-    stops = [each for each in SIZES[::3] if each > size]
-    *_, short = shorten(grower, long, lam, [*stops, size], swaps=_SWAPS * (size <= _SHORT))
-    return short.draft
+def _fold_cuts(fold: HingeFold, draft: Draft, lam: float, sizes: list[int], chosen: int) -> dict[int, Draft]:
+    imitator = Imitator.of(fold.grower, draft, lam)
+    cuts = imitator.cuts(draft, sizes)
+    return cuts | {chosen: imitator.refined(cuts[chosen])}
 
 
-def _size_scores(
-    folds: list[HingeFold], step: PathStep, size: int, chosen: list[Draft]
-) -> tuple[SizeScore, ...]:
-    """Log loss or RMSE. `chosen` are the folds' formulas at the final `size`."""
-    longest = max(draft.size for draft in step.drafts)
-    sizes = [each for each in SIZES[1::2] if each < longest]
-    cuts = [
-        shorten(fold.grower, draft, step.lam, sizes) for fold, draft in zip(folds, step.drafts, strict=True)
-    ]
-    by_size = {each: [short.draft for short in shorts] for each, *shorts in zip(sizes, *cuts, strict=True)}
-    by_size |= {longest: step.drafts, size: chosen, 0: [fold.grower.trainer.origin() for fold in folds]}
+def _size_scores(folds: list[HingeFold], cuts: list[dict[int, Draft]], chosen: int) -> tuple[SizeScore, ...]:
+    """Log loss or RMSE, from no terms to the first size that cuts nothing."""
+    longest = max(draft.size for cut in cuts for draft in cut.values())
+    sizes = sorted(cuts[0])
+    sizes = [size for before, size in pairwise([0, *sizes]) if before < longest or size == chosen]
+    drafts = {0: [fold.grower.trainer.origin() for fold in folds]} | {
+        size: [cut[size] for cut in cuts] for size in sizes
+    }
     power = 1 if folds[0].held.response.classes else 0.5
-    return tuple(SizeScore(each, held_loss(folds, by_size[each]) ** power) for each in sorted(by_size))
+    return tuple(SizeScore(size, held_loss(folds, each) ** power) for size, each in drafts.items())

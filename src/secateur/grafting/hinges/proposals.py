@@ -54,7 +54,7 @@ def propose(
         weight = np.bincount(used.ravel() + 1, np.abs(weights).repeat(DEGREE), len(slopes) + 1)[1:]
         order = np.lexsort((-slopes[:, 0], -weight))
         paired = np.sort(order[rules.multiplies[order]][:_PAIRED_AXES])
-        offered = _offered(dictionary, rules, formula.pieces, paired)
+        offered = _offered(dictionary, formula.pieces, paired)
         found.append(_pairs(dictionary, binned, rules, paired, offered, residual, floor))
         if rules.degree > 2:
             costs = np.full(dictionary.within.shape, np.inf)
@@ -74,14 +74,13 @@ def _steep(
     )
 
 
-def _offered(dictionary: Dictionary, rules: Rules, terms: np.ndarray, paired: np.ndarray) -> np.ndarray:
+def _offered(dictionary: Dictionary, terms: np.ndarray, paired: np.ndarray) -> np.ndarray:
     """Return (paired, slots): the pieces that products may use, which include the single `terms`."""
     singles = terms[terms[:, 1, AXIS] < 0, 0]
     present = np.zeros(dictionary.coarse.shape, bool)
     which, slots = np.nonzero((dictionary.pieces[singles[:, AXIS]] == singles[:, None]).all(axis=2))
     present[singles[which, AXIS], slots] = True
-    offered = present if rules.hierarchy else present | dictionary.coarse
-    return offered[paired] & np.isfinite(dictionary.within[paired])
+    return (present | dictionary.coarse)[paired] & np.isfinite(dictionary.within[paired])
 
 
 def _pairs(

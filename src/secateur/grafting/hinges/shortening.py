@@ -3,8 +3,9 @@
 They are fitted to its predictions and not to the labels, so they keep its shrinkage and add no noise.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -16,41 +17,54 @@ from secateur.jit import kernel
 
 # The imitation's penalty, as a share of the long formula's. It only keeps the weights from cancelling.
 _PENALTY = 0.05
+# A formula this short gets rounds of swaps.
+_SHORT, _SWAPS = 30, 2
 
 
 @dataclass(frozen=True)
-class Imitation:
-    """`excess` is the loss that it adds to the long formula's, if that one's predictions are right."""
+class Imitator:
+    """The grower's targets are the predictions of `long`, whose own loss on them is `least`."""
 
-    draft: Draft
-    excess: float
+    grower: Grower
+    long: Draft
+    lam: float
+    least: float
 
+    @classmethod
+    def of(cls, grower: Grower, long: Draft, lam: float) -> Self:
+        trainer = grower.trainer
+        pupil = replace(trainer, targets=trainer.response.means(trainer.scores(long)))
+        least = float(pupil.weights @ pupil.row_losses(long))
+        return cls(replace(grower, trainer=pupil), long, _PENALTY * lam, least)
 
-def shorten(
-    grower: Grower, draft: Draft, lam: float, sizes: Sequence[int], swaps: int = 0
-) -> Iterator[Imitation]:
-    """Yield a formula of at most each of these falling sizes.
+    def excess(self, draft: Draft) -> float:
+        """The loss that a formula adds to the long one's, if that one's predictions are right."""
+        pupil = self.grower.trainer
+        return float(pupil.weights @ pupil.row_losses(draft)) - self.least
 
-    After each cut, up to `swaps` rounds let new terms join and cut again. That moves knots to where a
-    short formula needs them.
-    """
-    trainer, lam = grower.trainer, _PENALTY * lam
-    pupil = replace(trainer, targets=trainer.response.means(trainer.scores(draft)))
-    grower, least = replace(grower, trainer=pupil), pupil.weights @ pupil.row_losses(draft)
+    def cut(self, draft: Draft, size: int) -> Draft:
+        """Cut to at most `size` terms. A deep cut goes in stages, since the loss is not quite quadratic."""
+        pupil = self.grower.trainer
+        while draft.size > size:
+            draft = pupil.step(_without_weakest(pupil, draft, max(size, draft.size // 3)), self.lam)
+        return draft
 
-    def cut(long: Draft, size: int) -> Imitation:
-        short = pupil.step(_without_weakest(pupil, long, size), lam) if long.size > size else long
-        return Imitation(short, float(pupil.weights @ pupil.row_losses(short) - least))
+    def cuts(self, draft: Draft, sizes: Sequence[int]) -> dict[int, Draft]:
+        """The sizes must fall."""
+        cuts = {}
+        for size in sizes:
+            cuts[size] = draft = self.cut(draft, size)
+        return cuts
 
-    for size in sizes:
-        best = cut(draft, size)
-        for _ in range(swaps if draft.size > size else 0):
-            other = cut(grower.grow(best.draft, lam), size)
-            if other.excess >= best.excess:
+    def refined(self, draft: Draft) -> Draft:
+        """Let new terms join and cut again. That moves knots to where a short formula needs them."""
+        size = draft.size
+        for _ in range(_SWAPS if 0 < size <= _SHORT and size < self.long.size else 0):
+            other = self.cut(self.grower.grow(draft, self.lam), size)
+            if self.excess(other) >= self.excess(draft):
                 break
-            best = other
-        draft = best.draft
-        yield best
+            draft = other
+        return draft
 
 
 def _without_weakest(trainer: Trainer, draft: Draft, size: int) -> Draft:

@@ -1,7 +1,7 @@
 """The fits of a hinge formula on one set of rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -24,10 +24,17 @@ _RIDGE = 0.2
 
 @dataclass(frozen=True)
 class HingeLasso(Lasso):
+    """The terms with the keys `exempt` bear next to no penalty: a hierarchy needs them in the formula."""
+
     trainer: "Trainer"
+    exempt: np.ndarray
+
+    def discounts(self, keys: np.ndarray) -> np.ndarray:
+        return np.where(np.isin(keys, self.exempt), 0.01, 1.0) if len(self.exempt) else np.ones(len(keys))
 
     def terms(self, keys: np.ndarray) -> Terms:
-        return self.trainer.terms(keys)
+        terms = self.trainer.terms(keys)
+        return HingeTerms(terms.binned, terms.pieces, terms.costs * self.discounts(keys))
 
 
 @dataclass(frozen=True)
@@ -100,15 +107,17 @@ class Trainer:
 
     def _settle(self, point: Point, loss: Loss, lam: float) -> Point:
         """Optimise the weights, dropping terms until all that are left obey the rules."""
-        problem = HingeLasso(loss, lam, self.reach(point.keys), True, self, ridge=_RIDGE * lam)
+        factors = self.catalogue.factor_keys(point.keys) if self.rules.hierarchy else point.keys[:0]
+        point = point.joined(np.setdiff1d(factors, point.keys)) if len(factors) else point
+        problem = HingeLasso(loss, lam, self.reach(point.keys), True, self, factors, ridge=_RIDGE * lam)
         while True:
-            point = newton(problem, point, _TOL).pruned()
+            discounts = problem.discounts(point.keys)
+            point = newton(problem, replace(point, weights=point.weights * discounts), _TOL)
+            point = replace(point, weights=point.weights / discounts).pruned()
             broken = self.rules.broken(self.catalogue.pieces[point.keys], point.weights)
             if not broken.any():
                 return point
             terms, removed = self.terms(point.keys), point.weights * broken
             shift = float(terms.correlate(self.weights) @ removed)
-            scores = point.loss.scores - terms.combine(removed) + shift
-            point = Point(
-                point.keys, point.weights - removed, point.intercept + shift, loss.at(scores)
-            ).pruned()
+            moved = loss.at(point.loss.scores - terms.combine(removed) + shift)
+            point = Point(point.keys, point.weights - removed, point.intercept + shift, moved).pruned()
