@@ -108,6 +108,11 @@ class Dictionary:
         self._groups_made[at] += 1
         self.sizes[at] = max(self.sizes[at], slot + 1)
 
+    def withdraw(self, alone: np.ndarray, within: np.ndarray) -> None:
+        """Stop offering the flagged axes' pieces alone, and within products. They get no new groups."""
+        self.alone[alone] = self.within[within] = np.inf
+        self.grouped = self.grouped[~(alone | within)[self.grouped]]
+
     def _put(self, at: int, first: int, shelf: Shelf) -> None:
         slots, bins = slice(first, first + len(shelf.pieces)), slice(len(shelf.shares))
         self.pieces[at, slots], self.heights[at, bins, slots] = shelf.pieces, shelf.heights

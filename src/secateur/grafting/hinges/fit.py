@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from secateur.grafting.effects import SizeScore
 from secateur.grafting.hinges.drafts import Draft
 from secateur.grafting.hinges.growth import Grower
-from secateur.grafting.hinges.path import HingeFold, PathStep, best_step, grown_to, held_loss
+from secateur.grafting.hinges.path import HingeFold, PathStep, best_step, grown_to, held_loss, vetted
 from secateur.grafting.hinges.prepared import PreparedTable
 from secateur.grafting.hinges.response import Response
 from secateur.grafting.hinges.shortening import Imitator
@@ -52,6 +52,7 @@ def fit_hinges(
         trials.append((step, whole, folds, top))
     step, whole, folds, top = min(trials, key=lambda trial: trial[0].loss)
     if lam is None:
+        step = vetted(whole, folds, step, room)
         fits = [*step.drafts, _on_all_rows(whole, step)]
         imitator = Imitator.of(whole, Draft.mean(fits, _votes(whole, folds)), step.lam)
         final = _within_noise(imitator, step.loss)

@@ -16,7 +16,7 @@ from secateur.grafting.problem import Point
 # At each step this many terms may join, or half as many as there are.
 _LEAST_ROOM = 30
 # The standard errors that a gradient needs, for a term to bring a new column into the formula.
-_ALONE_ERRORS, _PRODUCT_ERRORS = 2.2, 3.2
+_ALONE_ERRORS, _PRODUCT_ERRORS = 2.2, 3.8
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,15 @@ class Grower:
         axes = trainer.catalogue.pieces[draft.keys, :, AXIS]
         unused = np.isin(trainer.rules.columns, trainer.rules.columns[axes[axes >= 0]], invert=True)
         return trainer.step(draft, lam, partial(self._entrants, lam=lam, unused=np.append(unused, False)))
+
+    def without(self, draft: Draft, alone: np.ndarray, within: np.ndarray) -> Draft:
+        """Drop for good the single terms, and the products, on the flagged axes. Other weights stay."""
+        self.dictionary.withdraw(alone, within)
+        terms = self.trainer.terms(draft.keys)
+        axes = terms.pieces[:, :, AXIS]
+        gone = np.where(axes[:, 1] < 0, alone[axes[:, 0]], np.append(within, False)[axes].any(axis=1))
+        shifts = draft.weights @ (gone * terms.correlate(self.trainer.weights))
+        return Draft(draft.keys[~gone], draft.weights[:, ~gone], draft.intercepts + shifts)
 
     def _proposals(self, point: Point, floor: float) -> Proposals:
         trainer, loss = self.trainer, point.loss

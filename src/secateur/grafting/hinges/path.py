@@ -8,6 +8,7 @@ import numpy as np
 from secateur.grafting.hinges.drafts import Draft
 from secateur.grafting.hinges.growth import Grower
 from secateur.grafting.hinges.trainer import Trainer
+from secateur.grafting.hinges.vetting import evidence
 
 # Each step makes one search for new terms, so steps are short.
 _RATIO = 0.75
@@ -16,6 +17,8 @@ _MOST_STEPS, _PATIENCE = 60, 2
 _PROGRESS = 1e-3
 # The first few terms may be no help, so the path always goes this far, or until it has this many terms.
 _YOUNG_STEPS, _YOUNG_TERMS = 12, 8
+# The standard errors by which a column must lower the held-out loss, to stay at all and in products.
+_ERRORS_ALONE, _ERRORS_WITHIN = 0.7, 1.6
 
 
 @dataclass(frozen=True)
@@ -48,17 +51,36 @@ def lam_steps(top: float) -> np.ndarray:
 def best_step(folds: Sequence[HingeFold], top: float, room: int) -> PathStep:
     """The path also ends once the formulas have `room` terms."""
     drafts = [fold.grower.trainer.origin() for fold in folds]
-    best, idle = PathStep(top, drafts, held_loss(folds, drafts)), 0
-    for taken, lam in enumerate(lam_steps(top).tolist()):
+    return _walk(folds, PathStep(top, drafts, held_loss(folds, drafts)), lam_steps(top), room, _YOUNG_STEPS)
+
+
+def vetted(whole: Grower, folds: Sequence[HingeFold], step: PathStep, room: int) -> PathStep:
+    """Withdraw the columns that do not help on held-out rows, and walk on without them."""
+    errors = evidence([fold.held for fold in folds], step.drafts)
+    unproven = (errors < _ERRORS_ALONE, errors < _ERRORS_WITHIN)
+    whole.dictionary.withdraw(*unproven)
+    drafts = [fold.grower.without(draft, *unproven) for fold, draft in zip(folds, step.drafts, strict=True)]
+    if all(new.size == old.size for new, old in zip(drafts, step.drafts, strict=True)):
+        return step
+    return _walk(
+        folds, PathStep(step.lam, drafts, np.inf), step.lam * _RATIO ** np.arange(_MOST_STEPS), room, 0
+    )
+
+
+def _walk(
+    folds: Sequence[HingeFold], best: PathStep, lams: np.ndarray, room: int, young_steps: int
+) -> PathStep:
+    drafts, idle = best.drafts, 0
+    for taken, lam in enumerate(lams.tolist()):
         drafts = [fold.grower.grow(draft, lam) for fold, draft in zip(folds, drafts, strict=True)]
         step, size = (
             PathStep(lam, drafts, held_loss(folds, drafts)),
             np.mean([draft.size for draft in drafts]),
         )
-        young = taken < _YOUNG_STEPS and size < _YOUNG_TERMS
+        young = taken < young_steps and size < _YOUNG_TERMS
         idle = 0 if young or step.loss < (1 - _PROGRESS) * best.loss else idle + 1
         best = min(best, step, key=lambda each: each.loss)
-        if idle >= _PATIENCE or size > room:
+        if idle >= (_PATIENCE if young_steps else 1) or size > room:
             break
     return best
 
