@@ -7,6 +7,7 @@ from importlib import import_module
 SPEED = ("solver", "selection", "graph", "grafting_speed", "reading", "interfaces")
 STUDIES = ("serving", "pool", "suite", "end_to_end", "few_labels", "grafting_accuracy", "large_run", "shapes")
 STUDIES += ("intervals", "metrics", "reasons")
+STUDIES += ("grafting_formula", "grafting_ebm")
 
 
 def main() -> None:

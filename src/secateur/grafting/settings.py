@@ -5,6 +5,8 @@ from numbers import Integral, Real
 
 from secateur.errors import InputError, require_choice
 
+# The most factors in a hinge term.
+HINGE_DEGREE = 3
 MODES = ("batch", "online")
 SOLVERS = ("newton", "cg", "perceptron")
 REMOVALS = ("rows", "features", "candidates")
@@ -104,6 +106,12 @@ class FormulaSettings:
             )
         # Each basis has its own scale of lam, so a given lam cannot serve to compare them.
         return ("hinges",) if hinges else ("raw",) if raw or self.lam is not None else ("hinges", "raw")
+
+    @property
+    def constraints(self) -> Constraints:
+        """Without those on named columns, which need a schema."""
+        degree = HINGE_DEGREE if self.degree is None else self.raw.degree
+        return Constraints(degree, self.raw.max_terms, bool(self.hierarchy))
 
     @property
     def raw(self) -> Settings:

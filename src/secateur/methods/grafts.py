@@ -1,7 +1,7 @@
 """The fits behind the formula methods: every choice is made on the inner folds, then all rows are fitted."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,6 @@ from secateur.errors import InputError
 from secateur.grafting.bags import fit_bags
 from secateur.grafting.formula import Formula
 from secateur.grafting.graft import Graft, RawBasis, graft_table
-from secateur.grafting.hinges.terms import DEGREE
 from secateur.grafting.settings import Constraints, FormulaSettings
 from secateur.grafting.table import FoldFormula, LabelledTable
 from secateur.methods.contract import HeldOut
@@ -91,7 +90,7 @@ def graft_bags(
 
 
 def _constraints(view: TrainingView, asked: FormulaSettings) -> Constraints:
-    settings, schema = asked.raw, view.schema
+    schema = view.schema
     if asked.monotone and view.classes > 2:
         raise InputError("`monotone` is for regression and two classes, which have a single score.")
     directions: dict[int, list[int]] = {1: [], -1: [], 0: []}
@@ -105,13 +104,8 @@ def _constraints(view: TrainingView, asked: FormulaSettings) -> Constraints:
             raise InputError(f"`monotone` is for columns of numbers, and {name!r} is not one.")
         directions[direction] += columns
     barred = tuple(column for name in asked.barred for column in _matrix_columns(schema, name))
-    return Constraints(
-        DEGREE if asked.degree is None else settings.degree,
-        settings.max_terms,
-        bool(asked.hierarchy),
-        tuple(directions[1]),
-        tuple(directions[-1]),
-        barred,
+    return replace(
+        asked.constraints, rising=tuple(directions[1]), falling=tuple(directions[-1]), barred=barred
     )
 
 

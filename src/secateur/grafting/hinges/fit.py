@@ -33,10 +33,11 @@ _TERM_PRICE = 0.07
 
 # BLAS splits its sums by thread, which would change the last digits, and so the terms.
 @threadpool_limits.wrap(1, user_api="blas")
-def fit_hinges(
-    table: LabelledTable, constraints: Constraints, lam: float | None = None, score_sizes: bool = True
-) -> FittedFormula:
-    """`lam` is for a target of unit spread. Without it, the table needs folds to choose one on."""
+def fit_hinges(table: LabelledTable, constraints: Constraints, lam: float | None = None) -> FittedFormula:
+    """`lam` is for a target of unit spread. Without it, the table needs folds to choose one on.
+
+    With several folds, the result has the held-out score at each size.
+    """
     prepared = PreparedTable.of(table, constraints)
     splits = table.usable_folds(HELD_ROWS, least=2)
     room = min(MOST_TERMS, max(6 * (constraints.max_terms or MOST_TERMS), 60))
@@ -64,6 +65,7 @@ def fit_hinges(
         final = imitator.refined(imitator.cut(final, size))
 
     # The folds are cut in the same way, so that their held-out predictions speak for the final formula.
+    score_sizes = len(folds) > 1
     sizes = sorted({size, *(SIZES[1::2] if score_sizes else ())}, reverse=True)
     cuts = [
         _fold_cuts(fold, draft, step.lam, sizes, size) for fold, draft in zip(folds, step.drafts, strict=True)
@@ -72,7 +74,7 @@ def fit_hinges(
         FoldFormula(held, prepared.formula(fold.grower.trainer, cut[size], train))
         for (train, held), fold, cut in zip(splits, folds, cuts, strict=True)
     )
-    scores = _size_scores(folds, cuts, size) if score_sizes and folds else ()
+    scores = _size_scores(folds, cuts, size) if score_sizes else ()
     return FittedFormula(
         prepared.formula(whole.trainer, final, fits=fits), "hinges", step.lam, fold_formulas, scores
     )

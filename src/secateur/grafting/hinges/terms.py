@@ -8,9 +8,10 @@ of their axes, padded on the right with axis -1. The solver sees each term divid
 import numpy as np
 
 from secateur.grafting.hinges.axes import Binned
+from secateur.grafting.settings import HINGE_DEGREE
 from secateur.jit import kernel
 
-DEGREE = 3
+DEGREE = HINGE_DEGREE
 AXIS, START, END, MASK = range(4)
 NO_PIECE = (-1, 0, 0, 0)
 _ROWS = 1024
