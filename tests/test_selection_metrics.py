@@ -156,7 +156,9 @@ def test_more_classes_are_put_on_one_scale_too(link):
 def test_the_scale_of_good_models_changes_little(kind):
     (z, y), (new_z, new_y) = log_odds(0), log_odds(1)
     honest = metrics.roc_auc_score(new_y, select_weights(expit(z), y, calibrate=False).predict(expit(new_z)))
-    blended = select_weights(*distorted(kind, 0), calibrate=False).predict(distorted(kind, 1)[0])
+    blended = select_weights(*distorted(kind, 0), metric="auc", calibrate=False).predict(
+        distorted(kind, 1)[0]
+    )
     assert metrics.roc_auc_score(new_y, blended) > honest - 0.005
 
 
@@ -165,6 +167,14 @@ def test_true_probabilities_are_blended_as_they_are(seed):
     z, y = log_odds(seed)
     selection = select_weights(expit(z), y, metric="auc", calibrate=False)
     np.testing.assert_allclose(selection.predict(expit(z)), expit(z) @ selection.weights)
+
+
+@pytest.mark.parametrize(("models", "metric"), [(1, "auc"), (5, "error"), (5, "log_loss")])
+@pytest.mark.parametrize("seed", range(3))
+def test_without_calibration_probabilities_keep_their_scale(models, metric, seed):
+    values, y = distorted("class weights", seed)
+    selection = select_weights(values[:, :models], y, metric=metric, calibrate=False)
+    np.testing.assert_allclose(selection.predict(values[:, :models]), values[:, :models] @ selection.weights)
 
 
 def test_a_model_with_the_least_error_wins_whatever_its_squared_error():

@@ -11,7 +11,7 @@ from secateur.methods.contract import HeldOut, MethodFit
 from secateur.methods.ensembles import PoolEvidence
 from secateur.model.blend import Blend, hard_votes
 from secateur.selection.hinge import HingeProblem
-from secateur.selection.posing import RIDGE, pose
+from secateur.selection.posing import RIDGE, may_rescale, pose
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import RowLinks, Setting, WeightProblem
 from secateur.selection.selector import Selector, Weighting
@@ -69,7 +69,8 @@ def _selector(evidence: PoolEvidence, loss: str) -> Selector:
         scale = evidence.scale
         problem = HingeProblem(Predictions.of(hard_votes(scale.predictions.values)), scale.labels, links)
     else:
-        scale, problem = pose(evidence.scale, evidence.metric, loss, links)
+        rescale = may_rescale(evidence.metric, settings.calibrate)
+        scale, problem = pose(evidence.scale, evidence.metric, loss, links, rescale)
     selector = Selector(
         scale,
         problem,

@@ -3,7 +3,9 @@
 import numpy as np
 
 from secateur.scoring.labels import Labels
+from secateur.scoring.measures import auc, average_precision
 from secateur.scoring.metrics import Metric
+from secateur.scoring.rules import most_likely
 from secateur.selection.absolute import AbsoluteProblem
 from secateur.selection.hinge import HingeProblem
 from secateur.selection.predictions import Predictions
@@ -23,8 +25,13 @@ def least_scale(predictions: Predictions, labels: Labels, metric: Metric) -> Com
     return scale.rescaled(predictions.scores)
 
 
+def may_rescale(metric: Metric, calibrate: bool) -> bool:
+    """Without calibration, probabilities keep their scale unless the metric goes by their order alone."""
+    return calibrate or metric.measure in (auc, average_precision) or metric.rule is not most_likely
+
+
 def pose(
-    scale: CommonScale, metric: Metric, loss: str, links: RowLinks, rescale: bool = True
+    scale: CommonScale, metric: Metric, loss: str, links: RowLinks, rescale: bool
 ) -> tuple[CommonScale, WeightProblem]:
     """`loss` is "hinge", or "squared" for the metric's own. Probabilities are rescaled only if that helps."""
     if loss == "hinge":

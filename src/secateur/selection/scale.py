@@ -137,8 +137,9 @@ class Survey:
             slope, bias = platt(probabilities, self.labels, False)
             fitted = MemberScale([True], [False], [slope], [bias.tolist()])(probabilities[:, None])[:, 0]
             losses.append(np.square(fitted - self.labels.targets).sum(axis=1))
-        saved = losses[1] - losses[0]
-        return bool(self.labels.weight @ saved > PROOF * np.sqrt(self.labels.weight @ saved**2))
+        saved, weight = losses[1] - losses[0], self.labels.weight
+        # Two blends that differ only by rounding have no noise either, so it must also save a row's loss.
+        return bool(weight @ saved > max(PROOF * np.sqrt(weight @ saved**2), self.share @ losses[1]))
 
     def _losses(
         self, means: np.ndarray, squares: np.ndarray, products: np.ndarray

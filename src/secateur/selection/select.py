@@ -10,7 +10,7 @@ from secateur.graph.laplacian import Laplacian, build_laplacian
 from secateur.scoring.metrics import Goal
 from secateur.selection.budget import Costs
 from secateur.selection.inputs import prepare
-from secateur.selection.posing import RIDGE, least_scale, pose
+from secateur.selection.posing import RIDGE, least_scale, may_rescale, pose
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import RowLinks, Setting
 from secateur.selection.result import Selection
@@ -144,7 +144,8 @@ def _selector(
         fold = np.unique(folds, return_inverse=True)[1]
     links = RowLinks(fold, ordered, laplacian=laplacian, in_graph=in_graph)
 
-    scale, problem = pose(least_scale(pool, labels, goal), goal, loss, links, rescale=prune)
+    rescale = prune and may_rescale(goal, calibrate)
+    scale, problem = pose(least_scale(pool, labels, goal), goal, loss, links, rescale)
     # Whoever fixes lam, or turns pruning off, asks for that problem's own optimum.
     guarded = prune and (cross_validated or laplacian is None)
     limits = Limits(prune, max_models, max_cost, priced)

@@ -12,7 +12,7 @@ from secateur.graph.splits import scaled_laplacian
 from secateur.scoring.labels import Labels
 from secateur.scoring.metrics import Goal, Metric
 from secateur.selection.inputs import model_names, read_pool, speaks_of_the_first_class
-from secateur.selection.posing import least_scale, pose
+from secateur.selection.posing import least_scale, may_rescale, pose
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import RowLinks
 from secateur.selection.result import Selection
@@ -84,7 +84,8 @@ def blend_table(
         raise inverted_error(target)
 
     metric, links = goal.resolve(labels), _links(roles, pool, _graph(features, roles), notes)
-    scale, problem = pose(least_scale(pool, labels, metric), metric, "squared", links)
+    rescale = may_rescale(metric, calibrate)
+    scale, problem = pose(least_scale(pool, labels, metric), metric, "squared", links, rescale)
     selector = Selector(scale, problem, metric, Limits(max_models=max_models), calibrate)
     weighting = selector.choose(selector.grid(LAMS))
     selection = Selection.of(selector, weighting, classes, names=list(models))
