@@ -71,6 +71,8 @@ def test_an_estimator_takes_every_kind_of_table_and_saves_its_model(tmp_path, po
     expected = SelectiveEnsembleClassifier(pool, cv=3).fit(X, y).predict_proba(X)
     estimator = SelectiveEnsembleClassifier(pool, cv=3).fit(container(X), y)
     estimator.save(tmp_path / "model")
+    latency = load(tmp_path / "model").latency
+    assert latency.row > latency.batch > 0
     for model in (estimator, load(tmp_path / "model")):
         np.testing.assert_allclose(model.predict_proba(container(X.iloc[:, ::-1])), expected)
         np.testing.assert_allclose(model.predict_proba(X.iloc[5].to_dict()), expected[5:6])

@@ -34,7 +34,7 @@ def levels(dataset):
     for split in folds.splits:
         yield from ((folds.rows(a), folds.rows(b)) for a, b in (*split.inner, (split.train, split.test)) if b)
         part, rows = FormulaRows(dataset.view(split)), folds.held_rows(split)
-        yield part.fitting.rows, part.tuning.rows
+        yield from ((part.rows[a], part.rows[b]) for a, b in (part.tuning, *part.table.folds))
         cells = folds.cells(rows)
         yield from ((rows[cells < cell], rows[cells == cell]) for cell in range(1, cells.max() + 1))
 

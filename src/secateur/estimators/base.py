@@ -1,6 +1,7 @@
 """What every estimator does once it is fitted: it answers through the same `Model` as the workflow."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from secateur.estimators.training import is_numeric_array
 from secateur.scoring.labels import all_classes
+from secateur.shipping.latency import measure_on_background
 from secateur.shipping.model import Model
 
 
@@ -18,9 +20,9 @@ class ModelEstimator(BaseEstimator):
     model_: Model
 
     def save(self, folder: str | os.PathLike[str]) -> None:
-        """Write a folder that `secateur.load` and `secateur predict` open."""
+        """Write a folder that `secateur.load` and `secateur predict` open. It states a measured time."""
         check_is_fitted(self)
-        self.model_.save(folder)
+        replace(self.model_, latency=measure_on_background(self.model_)).save(folder)
 
     def explain(self, X: Any, background: Any = None) -> Any:
         """A DataFrame of `base` and each column's reason. See `Model.explain`."""

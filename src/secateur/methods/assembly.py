@@ -6,7 +6,6 @@ from dataclasses import replace
 from secateur.methods.background import add_background
 from secateur.methods.contract import MethodFit
 from secateur.methods.intervals import fit_intervals
-from secateur.shipping.latency import measure
 from secateur.shipping.model import Model
 from secateur.split.view import TrainingView
 from secateur.tables.target import Target
@@ -25,5 +24,5 @@ def complete(model: Model, fit: MethodFit, view: TrainingView) -> Model:
     extras = {}
     if not view.classes and fit.held_out:
         extras["intervals"] = fit_intervals(view, fit.held_out)
-    model = replace(model, extras=extras, latency=measure(model, view.X))
+    model = replace(model, extras=extras)
     return add_background(model, fit.design, view)
