@@ -1,12 +1,15 @@
 """The compiled code against plain references, and the checks that guard it."""
 
+import os
 import pickle
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from projects import call
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.gaussian_process.kernels import Matern
@@ -16,6 +19,7 @@ from secateur.model.blend import FLOOR, Blend
 from secateur.model.kernels import KernelExpansion
 from secateur.model.neighbours import Neighbours
 from secateur.model.points import Points
+from secateur.model.symmetric import SymmetricTrees
 from secateur.model.trees import Tree, Trees
 
 SEEDED = settings(max_examples=40, deadline=None, derandomize=True, database=None)
@@ -57,6 +61,29 @@ def test_trees_sum_the_leaves_that_rows_reach(seed, rows, width, gaps):
     expected = added.cumsum(axis=0)[[4, 0, 2]] + [1, 2, 3]
     np.testing.assert_allclose(packed.scores(X), expected)
     np.testing.assert_allclose(packed.only([2, 1]).scores(X), expected[[2, 1]])
+
+
+@SEEDED
+@given(SEEDS, st.integers(1, 8), st.sampled_from([1, 3]), st.sampled_from([1, 64, 150]))
+def test_symmetric_trees_sum_the_leaves_that_answers_number(seed, depth, outputs, rows):
+    random = np.random.default_rng(seed)
+    feature, threshold = random.integers(5, size=(6, depth)), random.normal(size=(6, depth)).round(1)
+    values, base = random.normal(size=(6, 2**depth, outputs)).astype(np.float32), random.normal(size=outputs)
+    threshold[0, 0], X = np.inf, np.asfortranarray(random.normal(size=(rows, 5)).round(1))
+    X[random.random(X.shape) < 0.1] = np.nan
+    trees = SymmetricTrees(feature, threshold, values.reshape(-1, outputs), base, [6, 2])
+    leaves = (X[:, feature] > threshold) @ 2 ** np.arange(depth)[::-1]
+    expected = base + values[np.arange(6), leaves].cumsum(axis=1, dtype=float)[:, [5, 1]]
+    np.testing.assert_allclose(trees.scores(X), expected.transpose(1, 0, 2))
+    joined = np.empty((1, 4 * outputs))
+    SymmetricTrees.joined([trees, trees], [np.arange(5), np.arange(9, 4, -1)])(np.c_[X[:1], X[:1, ::-1]], joined)
+    np.testing.assert_allclose(joined[0], np.tile(expected[0].ravel(), 2))
+
+
+@pytest.mark.slow
+def test_the_kernels_need_no_wide_registers(tmp_path):
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    assert " passed" in call(sys.executable, "-m", "pytest", __file__, "-m", "not slow", env=os.environ | plain).stdout
 
 
 def mixed_rows(random, rows, numbers, flags):

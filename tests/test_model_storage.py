@@ -1,6 +1,8 @@
 """Format 2: what it refuses, and that a reader always gets a whole model."""
 
+import inspect
 import json
+import pkgutil
 import sys
 import zipfile
 from importlib import import_module
@@ -17,7 +19,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from test_model_conversion import problem, shipped
 
+import secateur.model
 from secateur import InputError, load
+from secateur.export.onnx.translation import translator_of
+from secateur.model.features import Block
+from secateur.model.given import Foreign
+from secateur.model.shape import Shape
 from secateur.shipping import encoding, storage, trust
 
 SAVED = ROOT / "tests" / "saved"
@@ -59,6 +66,27 @@ def test_saved_models_predict_the_same_and_save_again(folder, tmp_path, in_files
     pd.testing.assert_frame_equal(
         load(tmp_path).predict_frame(NEW), model.predict_frame(NEW), check_exact=True
     )
+
+
+@pytest.mark.parametrize("folder", FIXTURES, ids=lambda folder: f"{folder.parent.name}-{folder.name}")
+def test_a_row_alone_gets_what_it_gets_in_a_batch(folder):
+    model = load(folder)
+    alone = np.concatenate([model.outputs(row) for row in NEW.to_dict("records")])
+    np.testing.assert_allclose(alone, model.outputs(NEW), rtol=1e-6)
+
+
+def test_every_block_and_shape_is_in_a_fixture_and_has_a_translator():
+    """A saved model names its parts and their fields, so the fixtures keep those from changing unnoticed."""
+    for module in pkgutil.iter_modules(secateur.model.__path__):
+        import_module(f"secateur.model.{module.name}")
+    kinds, waiting = set(), [Block, Shape]
+    while waiting:
+        waiting += (kind := waiting.pop()).__subclasses__()
+        if "__dataclass_fields__" in vars(kind) and not inspect.isabstract(kind):
+            kinds.add(kind)
+    saved = {type(part) for folder in SAVED.glob("version-2/*/") for part in load(folder).predictor.walk()}
+    assert kinds - saved == {Foreign}
+    assert all(map(translator_of, kinds))
 
 
 def test_the_members_that_hold_training_rows_are_named():

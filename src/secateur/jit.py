@@ -25,7 +25,7 @@ if hasattr(os, "register_at_fork"):
 def kernel(function: Callable[..., Any] | None = None, *, inline: bool = False) -> Any:
     """Compile on first use. Sums may be reordered, so that they vectorise; NaN and inf keep their rules.
 
-    An `inline` kernel is only for other kernels to call, and becomes part of each.
+    An `inline` kernel is only for other kernels to call, and becomes part of each. It cannot make arrays.
     """
     if function is None:
         return partial(kernel, inline=inline)
@@ -36,7 +36,8 @@ def kernel(function: Callable[..., Any] | None = None, *, inline: bool = False) 
         "no_cpython_wrapper": inline,
     }
     if inline:
-        return numba.njit(forceinline=True, **options)(function)
+        # Without Numba's runtime, which would count references to each array at every call.
+        return numba.njit(**options | {"forceinline": True, "_nrt": False})(function)
     # Numba reads the folder when it decorates, so other libraries' kernels keep their own.
     with global_compiler_lock:
         previous = _config.CACHE_DIR

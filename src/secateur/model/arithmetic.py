@@ -1,12 +1,13 @@
 """Sums, products and ratios of two columns."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from secateur.jit import kernel
 from secateur.model.features import Block
-from secateur.model.part import Floats1, Ints1
+from secateur.model.part import Floats1, Ints1, RowStep, chained
 
 SUM, PRODUCT, RATIO = 0, 1, 2
 
@@ -36,6 +37,15 @@ class Arithmetic(Block):
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
         _combine(X.T, self.left, self.right, self.factor, self.operation, out.T)
+
+    @property
+    def row_key(self) -> tuple[()]:
+        return ()
+
+    @classmethod
+    def joined(cls, parts: list[Self], places: list[np.ndarray]) -> RowStep:
+        sides = chained(parts, "left", places), chained(parts, "right", places)
+        return cls(*sides, chained(parts, "factor"), chained(parts, "operation")).write
 
 
 @kernel

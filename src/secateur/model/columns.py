@@ -1,11 +1,12 @@
 """The plainest blocks of derived columns. They use NumPy alone, so that a formula starts quickly."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from secateur.model.features import Block
-from secateur.model.part import Floats1, Ints1
+from secateur.model.part import Floats1, Ints1, RowStep, chained
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +27,22 @@ class Copies(Block):
         X.T.take(self.columns, axis=0, out=out.T, mode="clip")
 
 
+class Columnwise(Copies):
+    """Each field has an entry for each column, so several such blocks join into one."""
+
+    @property
+    def row_key(self) -> tuple[()]:
+        return ()
+
+    @classmethod
+    def joined(cls, parts: list[Self], places: list[np.ndarray]) -> RowStep:
+        return cls(
+            *(chained(parts, name, places if name == "columns" else None) for name in parts[0].contents)
+        ).write
+
+
 @dataclass(frozen=True, eq=False)
-class Numbers(Copies):
+class Numbers(Columnwise):
     """(x - centre) / scale. A gap counts as `fill`, x below `floor` as `low`, above `ceiling` as `high`."""
 
     fill: Floats1
@@ -45,6 +60,8 @@ class Numbers(Copies):
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
         super().write(X, out)
+        # NumPy is quicker to start on arrays of one shape.
+        out = out[0] if len(out) == 1 else out
         usual = out >= self.floor
         usual &= out <= self.ceiling
         if np.count_nonzero(usual) < usual.size:
@@ -56,7 +73,7 @@ class Numbers(Copies):
 
 
 @dataclass(frozen=True, eq=False)
-class Gaps(Copies):
+class Gaps(Columnwise):
     """1 where a column is missing, else 0."""
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
@@ -65,7 +82,7 @@ class Gaps(Copies):
 
 
 @dataclass(frozen=True, eq=False)
-class Levels(Copies):
+class Levels(Columnwise):
     """1 where a column holds the code beside it, else 0."""
 
     codes: Floats1

@@ -6,10 +6,11 @@ from typing import Any, Self
 import numpy as np
 
 from secateur.model.blend import Blend
-from secateur.model.features import Derived
+from secateur.model.features import Derived, Features
 from secateur.model.fit import Members, output_width, row_blocks
 from secateur.model.given import GivenEstimator
 from secateur.model.part import Part, prepared
+from secateur.model.row_plan import RowPlan
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +53,17 @@ class Ensemble(Part):
 
     def __call__(self, X: Any, supplied: np.ndarray | None = None) -> np.ndarray:
         """(rows, outputs). `supplied` is (rows, members, outputs), of the external and given members."""
-        if X.shape[0] == 1:
-            return self._block(X, supplied)
+        if X.shape[0] == 1 and supplied is None and isinstance(X, np.ndarray):
+            return self.blend(self._row_plan(X)[None])
         outputs = output_width(self.fits[0].classes) if supplied is None else supplied.shape[2]
         blended = np.empty((X.shape[0], outputs))
         for rows in row_blocks(X, outputs):
             blended[rows] = self._block(X[rows], None if supplied is None else supplied[rows])
         return blended
+
+    @prepared
+    def _row_plan(self) -> RowPlan:
+        return RowPlan(self.fits, next(part for part in self.walk() if isinstance(part, Features)).inputs)
 
     def _block(self, X: Any, supplied: np.ndarray | None) -> np.ndarray:
         derived: Derived = {}

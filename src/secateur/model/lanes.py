@@ -43,9 +43,10 @@ def _spread(context: Any, builder: Any, value: Any, given: Any, lanes: Lanes) ->
     return builder.shuffle_vector(first, first, ir.VectorType(index, lanes.count)(None))
 
 
-def _call(builder: Any, name: str, value: Any) -> Any:
-    function = cgutils.get_or_insert_function(builder.module, ir.FunctionType(value.type, [value.type]), name)
-    return builder.call(function, [value])
+def call(builder: Any, name: str, *values: Any) -> Any:
+    """One of LLVM's own functions, whose result has the type of its first argument."""
+    kind = ir.FunctionType(values[0].type, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
 
 
 @intrinsic(prefer_literal=True)
@@ -94,13 +95,33 @@ def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 
 @intrinsic
+def backwards(typing: Any, lanes: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        order = ir.VectorType(ir.IntType(32), lanes.count)(list(reversed(range(lanes.count))))
+        return builder.shuffle_vector(values[0], values[0], order)
+
+    return lanes(lanes), generate
+
+
+@intrinsic
 def bits(typing: Any, mask: Any) -> Any:
-    """A mask of under 64 lanes as a number, with the first lane lowest."""
+    """A mask of up to 64 lanes as a number, with the first lane lowest."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.zext(builder.bitcast(values[0], ir.IntType(mask.count)), ir.IntType(64))
 
     return types.int64(mask), generate
+
+
+@intrinsic
+def mask_of(typing: Any, number: Any) -> Any:
+    """Undo `bits`, for 64 lanes."""
+    mask = Lanes(types.boolean, 64)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.bitcast(values[0], context.get_value_type(mask))
+
+    return mask(types.int64), generate
 
 
 @intrinsic
@@ -122,7 +143,7 @@ def bits_outside(typing: Any, low: Any, high: Any, word: Any) -> Any:
         spread = _spread(context, builder, values[2], word, low)
         lows, highs, own = (builder.bitcast(each, words) for each in (values[0], values[1], spread))
         outside = builder.or_(builder.and_(lows, builder.not_(own)), builder.and_(own, builder.not_(highs)))
-        counts = _call(builder, f"llvm.ctpop.v{low.count}i64", outside)
+        counts = call(builder, f"llvm.ctpop.v{low.count}i64", outside)
         return builder.sitofp(builder.trunc(counts, ir.VectorType(ir.IntType(32), low.count)), spread.type)
 
     return low(low, high, word), generate
@@ -133,13 +154,13 @@ def magnitude(typing: Any, lanes: Any) -> Any:
     """abs, of float64 lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, f"llvm.fabs.v{lanes.count}f64", values[0])
+        return call(builder, f"llvm.fabs.v{lanes.count}f64", values[0])
 
     return lanes(lanes), generate
 
 
 def _define(operation: Any, instruction: str) -> None:
-    """Arithmetic is of floats, & is of masks, and comparisons are of floats or unsigned integers."""
+    """Arithmetic is of floats. & and | are of masks or integers. Integers are compared as unsigned."""
     comparing = not instruction.isidentifier()
 
     @type_callable(operation)
@@ -166,6 +187,8 @@ for _operation, _instruction in {
     operator.sub: "fsub",
     operator.mul: "fmul",
     operator.and_: "and_",
+    operator.or_: "or_",
+    operator.lt: "<",
     operator.eq: "==",
     operator.gt: ">",
     operator.le: "<=",

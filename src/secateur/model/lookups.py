@@ -1,13 +1,14 @@
 """Numbers looked up by the value of a column, or by the values of several together."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from secateur.jit import kernel
 from secateur.model.features import Block
-from secateur.model.part import Floats1, Floats2, Ints1, Ints2
-from secateur.model.sorted_runs import check_runs, join_runs, last_up_to
+from secateur.model.part import Floats1, Floats2, Ints1, Ints2, RowStep, chained
+from secateur.model.sorted_runs import check_runs, each_last_up_to, join_runs, joined_starts
 
 # Three digits in this base make a whole number that a float64 holds exactly.
 BASE, MAX_CROSSED = 2**17, 3
@@ -48,6 +49,26 @@ class Lookups(Block):
         digits = _digits(X.T, self.columns, self.level_starts, self.levels)
         _look_up(digits, self.crossed, self.key_starts, self.keys, self.values, out.T)
 
+    @property
+    def row_key(self) -> int:
+        return self.values.shape[1]
+
+    @classmethod
+    def joined(cls, parts: list[Self], places: list[np.ndarray]) -> RowStep:
+        firsts = np.cumsum([0, *(len(part.columns) for part in parts[:-1])])
+        crossed = [
+            np.where(p.crossed < 0, -1, p.crossed + first) for p, first in zip(parts, firsts, strict=True)
+        ]
+        return cls(
+            chained(parts, "columns", places),
+            joined_starts([part.level_starts for part in parts]),
+            chained(parts, "levels"),
+            np.concatenate(crossed),
+            joined_starts([part.key_starts for part in parts]),
+            chained(parts, "keys"),
+            chained(parts, "values"),
+        ).write
+
 
 def digits_of(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """The digits of one column."""
@@ -59,13 +80,13 @@ def digits_of(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
 
 @kernel
 def _digits(X: np.ndarray, columns: np.ndarray, starts: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    digits = np.empty((len(columns), X.shape[1]))
+    digits, places = np.empty((len(columns), X.shape[1])), np.empty(X.shape[1], np.uint64)
     for j in range(len(columns)):
-        for row in range(X.shape[1]):
-            x = X[columns[j], row]
-            place = last_up_to(levels, starts[j], starts[j + 1], x)
-            known = np.int64(place) - starts[j] + FIRST_LEVEL
-            digits[j, row] = known if levels[place] == x else NEW if x == x else GAP
+        xs, before = X[columns[j]], starts[j] - FIRST_LEVEL
+        each_last_up_to(levels, starts[j], starts[j + 1], xs, places)
+        for row in range(len(xs)):
+            x, known = xs[row], levels[places[row]] == xs[row]
+            digits[j, row] = known * (np.int64(places[row]) - before) + (not known) * (NEW if x == x else GAP)
     return digits
 
 
@@ -78,13 +99,18 @@ def _look_up(
     values: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    width = values.shape[1]
+    width, rows = values.shape[1], digits.shape[1]
+    own_keys, places = np.empty(rows), np.empty(rows, np.uint64)
     for table in range(len(crossed)):
-        for row in range(digits.shape[1]):
-            key = 0.0
-            for k in range(MAX_CROSSED):
-                if crossed[table, k] >= 0:
-                    key = key * BASE + digits[crossed[table, k], row]
-            place = last_up_to(keys, starts[table], starts[table + 1], key)
+        for row in range(rows):
+            own_keys[row] = 0.0
+        for column in range(MAX_CROSSED):
+            place = crossed[table, column]
+            if place >= 0:
+                for row in range(rows):
+                    own_keys[row] = own_keys[row] * BASE + digits[place, row]
+        each_last_up_to(keys, starts[table], starts[table + 1], own_keys, places)
+        for row in range(rows):
+            known = keys[places[row]] == own_keys[row]
             for j in range(width):
-                out[table * width + j, row] = values[place, j] if keys[place] == key else 0.0
+                out[table * width + j, row] = known * values[places[row], j]

@@ -16,6 +16,8 @@ from secateur.model.tiles import SQUARES, TILE, tile_sums
 
 # So many rows visit tiles of so many cells in all, while those are in the processor's nearest cache.
 ROWS, CACHED_CELLS = 32, 4096
+# A list of the nearest so far is moved along in chunks of this many.
+CHUNK = 16
 SPARSE_CELLS = 1 << 20
 
 
@@ -40,7 +42,7 @@ def nearest_points(
 
     `offsets` are added to the sums, and go on with NaN to the end of the last tile.
     """
-    sums, nearest = np.full((X.shape[0], count), np.inf), np.zeros((X.shape[0], count), np.int32)
+    sums, nearest = np.empty((X.shape[0], count)), np.empty((X.shape[0], count), np.int32)
     if isinstance(points, DensePoints):
         tiles, rows = points.tiled(X, term)
         _search(rows, tiles.cells, offsets, *tiles.boxes, len(tiles.numbers), term, sums, nearest)
@@ -53,23 +55,47 @@ def nearest_points(
 
 
 @kernel(inline=True)
-def _offer(sums: np.ndarray, nearest: np.ndarray, row: int, value: float, point: int) -> None:
-    """Put a point in its place among a row's nearest, if it has one."""
-    at = sums.shape[1] - 1
-    if value < sums[row, at] or (value == sums[row, at] and point < nearest[row, at]):
-        while at and value <= sums[row, at - 1]:
-            if value == sums[row, at - 1] and point > nearest[row, at - 1]:
-                break
-            sums[row, at], nearest[row, at] = sums[row, at - 1], nearest[row, at - 1]
-            at -= 1
-        sums[row, at], nearest[row, at] = value, point
+def _clear(lists: np.ndarray, place: int) -> None:
+    """`lists` is (places, 2, a multiple of CHUNK + 1): sums in rising order after -inf, and their points."""
+    for rank in range(lists.shape[2]):
+        lists[place, 0, rank], lists[place, 1, rank] = np.inf if rank else -np.inf, 0.0
+
+
+@kernel(inline=True)
+def _offer(lists: np.ndarray, place: int, value: float, point: int) -> None:
+    """Put a point in a list, where all that come after it move up one. That takes no branches."""
+    width = lists.shape[2]
+    for rank in range(width - CHUNK, 0, -CHUNK):
+        at = 2 * width * place + rank
+        own, own_points = load(lists, at, CHUNK), load(lists, at + width, CHUNK)
+        lower, lower_points = load(lists, at - 1, CHUNK), load(lists, at + width - 1, CHUNK)
+        stays = (own < value) | ((own == value) & (own_points < point))
+        lower_stays = (lower < value) | ((lower == value) & (lower_points < point))
+        store(lists, at, where(stays, own, where(lower_stays, value, lower)))
+        store(lists, at + width, where(stays, own_points, where(lower_stays, point, lower_points)))
+
+
+@kernel(inline=True)
+def _hand_over(lists: np.ndarray, place: int, sums: np.ndarray, nearest: np.ndarray, row: int) -> None:
+    for rank in range(sums.shape[1]):
+        sums[row, rank], nearest[row, rank] = lists[place, 0, rank + 1], lists[place, 1, rank + 1]
+
+
+@kernel(inline=True)
+def _list_width(count: int) -> int:
+    return (count + CHUNK - 1) // CHUNK * CHUNK + 1
 
 
 @kernel
 def _select(candidates: np.ndarray, sums: np.ndarray, nearest: np.ndarray) -> None:
+    count = sums.shape[1]
+    best = np.empty((1, 2, _list_width(count)))
     for row in range(len(candidates)):
+        _clear(best, np.int64(0))
         for point in range(candidates.shape[1]):
-            _offer(sums, nearest, row, candidates[row, point], point)
+            if candidates[row, point] < best[0, 0, count]:
+                _offer(best, np.int64(0), candidates[row, point], point)
+        _hand_over(best, np.int64(0), sums, nearest, row)
 
 
 @kernel(inline=True)
@@ -103,46 +129,47 @@ def _search(
     nearest: np.ndarray,
 ) -> None:
     """A row's bound for a tile becomes NaN once it has visited that tile."""
-    tiles, last = len(cells), sums.shape[1] - 1
+    tiles, count, together = len(cells), sums.shape[1], min(ROWS, len(X))
     span = min(max(CACHED_CELLS // (TILE * X.shape[1] + 1), 1), TILE)
-    bounds, found = np.empty((min(ROWS, len(X)), (len(lows) + 1) * TILE)), np.empty(TILE)
+    bounds, found = np.empty((together, (len(lows) + 1) * TILE)), np.empty(TILE)
     # Each row starts with its closest few tiles, after which most of the others can be skipped.
-    head = min(3 + last // 6, tiles)
-    head_bounds, head_tiles = np.empty((len(bounds), head)), np.empty((len(bounds), head), np.int32)
+    head = min(3 + count // 6, tiles)
+    best, closest = np.empty((together, 2, _list_width(count))), np.empty((together, 2, _list_width(head)))
     for first_row in range(0, len(X), ROWS):
         rows = min(ROWS, len(X) - first_row)
         for place in range(rows):
-            for rank in range(head):
-                head_bounds[place, rank], head_tiles[place, rank] = np.inf, 0
+            _clear(best, place)
+            _clear(closest, place)
             for group in range(len(lows)):
                 least = _box_sums(X, first_row + place, lows, highs, group, numbers, term)
                 store(bounds, place * bounds.shape[1] + group * TILE, least)
-                hits = bits(least <= head_bounds[place, head - 1])
+                hits = bits(least < closest[place, 0, head])
                 while hits:
                     tile, hits = group * TILE + lowest_bit(hits), hits & (hits - 1)
                     if tile < tiles:
-                        _offer(head_bounds, head_tiles, place, bounds[place, tile], tile)
+                        _offer(closest, place, bounds[place, tile], tile)
         # The first turn is for those closest tiles, and each later turn for a span of them all.
         for first_tile in range(-span, tiles, span):
             for place in range(rows):
-                row, rank, waiting = first_row + place, head, 0
+                rank, waiting = head, 0
                 if first_tile < 0:
                     rank = 0
                 else:
-                    near = load(bounds, place * bounds.shape[1] + first_tile, TILE) <= sums[row, last]
+                    near = load(bounds, place * bounds.shape[1] + first_tile, TILE) <= best[place, 0, count]
                     waiting = bits(near) & ((1 << min(span, tiles - first_tile)) - 1)
                 while waiting or rank < head:
                     if waiting:
                         tile, waiting = first_tile + lowest_bit(waiting), waiting & (waiting - 1)
                     else:
-                        tile, rank = head_tiles[place, rank], rank + 1
-                    if bounds[place, tile] <= sums[row, last]:
+                        tile, rank = int(closest[place, 1, rank + 1]), rank + 1
+                    if bounds[place, tile] <= best[place, 0, count]:
                         bounds[place, tile] = np.nan
-                        values = tile_sums(X, row, cells, tile, numbers, term) + load(
-                            offsets, tile * TILE, TILE
-                        )
-                        hits = bits(values <= sums[row, last])
+                        values = tile_sums(X, first_row + place, cells, tile, numbers, term)
+                        values = values + load(offsets, tile * TILE, TILE)
+                        hits = bits(values <= best[place, 0, count])
                         store(found, 0, values)
                         while hits:
                             point, hits = lowest_bit(hits), hits & (hits - 1)
-                            _offer(sums, nearest, row, found[point], tile * TILE + point)
+                            _offer(best, place, found[point], tile * TILE + point)
+        for place in range(rows):
+            _hand_over(best, place, sums, nearest, first_row + place)

@@ -1,12 +1,12 @@
 """The base of every piece of a model: a frozen dataclass of arrays, plain values, tuples and other parts."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, fields
 from functools import cache
 from importlib import import_module
 from types import NoneType, UnionType
-from typing import Annotated, Any, Generic, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Generic, Self, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -20,6 +20,8 @@ Ints2 = Annotated[np.ndarray, (np.int32,), 2]
 Flags1 = Annotated[np.ndarray, (np.bool_,), 1]
 
 Value = TypeVar("Value")
+# Reads a row's (1, cells), and fills in a (1, width) stretch of them.
+RowStep = Callable[[np.ndarray, np.ndarray], None]
 
 
 class prepared(Generic[Value]):
@@ -69,6 +71,16 @@ class Part:
                 if isinstance(item, Part):
                     yield from item.walk()
 
+    @property
+    def row_key(self) -> Hashable | None:
+        """Blocks or shapes of one class with equal keys can be `joined`. None is for those that cannot."""
+        return None
+
+    @classmethod
+    def joined(cls, parts: list[Self], places: list[np.ndarray]) -> RowStep:
+        """One step for each part's columns or scores in turn. `places` are the cells that each reads."""
+        raise NotImplementedError
+
     def require(self, holds: Any, claim: str) -> None:
         """Compiled code follows indices blindly, so a part checks its own before any is used."""
         if not np.all(holds):
@@ -88,6 +100,14 @@ class Part:
         # Joblib's memory maps are read-only, and would be compiled for afresh.
         self.__dict__.update(contents)
         Part.__post_init__(self)
+
+
+def chained(parts: list[Any], name: str, places: list[np.ndarray] | None = None) -> np.ndarray:
+    """A field of several parts, end to end. With `places`, it holds columns, which become those cells."""
+    arrays = [getattr(part, name) for part in parts]
+    if places is not None:
+        arrays = [cells[columns].astype(np.int32) for cells, columns in zip(places, arrays, strict=True)]
+    return np.concatenate(arrays)
 
 
 def part_class(kind: str) -> type[Part]:

@@ -7,10 +7,18 @@ import numpy as np
 from secateur.jit import kernel
 from secateur.model.part import Part
 
+# In a list of up to so many values, counting is quicker than halving.
+COUNTED = 12
+
 
 def join_runs(runs: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """The starts and the values."""
     return np.cumsum([0, *map(len, runs)]), np.concatenate([np.zeros(0), *runs])
+
+
+def joined_starts(starts: Sequence[np.ndarray]) -> np.ndarray:
+    """Those of several arrays of lists, laid end to end."""
+    return np.cumsum(np.concatenate([[0], *map(np.diff, starts)]))
 
 
 def check_runs(part: Part, starts: np.ndarray, values: np.ndarray, count: int) -> None:
@@ -31,3 +39,22 @@ def last_up_to(values: np.ndarray, start: int, stop: int, x: float) -> np.uint64
         place += half * np.uint64(values[place + half] <= x)
         size -= half
     return place
+
+
+@kernel(inline=True)
+def each_last_up_to(values: np.ndarray, start: int, stop: int, xs: np.ndarray, places: np.ndarray) -> None:
+    """`last_up_to` of many numbers in step, which takes no branches. `places` is uint64."""
+    size = np.uint64(stop - start)
+    for row in range(len(xs)):
+        places[row] = start
+    if size <= COUNTED:
+        for at in range(start + 1, stop):
+            value = values[at]
+            for row in range(len(xs)):
+                places[row] += np.uint64(value <= xs[row])
+        return
+    while size > 1:
+        half = size >> np.uint64(1)
+        for row in range(len(xs)):
+            places[row] += half * np.uint64(values[places[row] + half] <= xs[row])
+        size -= half
