@@ -237,6 +237,11 @@ def test_the_command_exports_a_saved_model(kind, tmp_path, capsys):
     assert_exported(load(saved / kind), pd.read_csv(saved / "new.csv"), session_of(tmp_path / "model.onnx"))
 
 
+def test_derived_columns_and_the_pools_own_shapes():
+    saved = ROOT / "tests" / "saved"
+    assert_exported(load(saved / "version-2" / "derived"), pd.read_csv(saved / "version-1" / "new.csv"))
+
+
 def test_a_column_may_have_an_outputs_name():
     session = session_of(echo(Column("prediction", "number")))
     assert session.run(["probabilities"], {"prediction_input": np.array([7.0])})[0][0, 0] == pytest.approx(

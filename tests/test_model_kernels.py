@@ -76,14 +76,19 @@ def test_symmetric_trees_sum_the_leaves_that_answers_number(seed, depth, outputs
     expected = base + values[np.arange(6), leaves].cumsum(axis=1, dtype=float)[:, [5, 1]]
     np.testing.assert_allclose(trees.scores(X), expected.transpose(1, 0, 2))
     joined = np.empty((1, 4 * outputs))
-    SymmetricTrees.joined([trees, trees], [np.arange(5), np.arange(9, 4, -1)])(np.c_[X[:1], X[:1, ::-1]], joined)
+    SymmetricTrees.joined([trees, trees], [np.arange(5), np.arange(9, 4, -1)])(
+        np.c_[X[:1], X[:1, ::-1]], joined
+    )
     np.testing.assert_allclose(joined[0], np.tile(expected[0].ravel(), 2))
 
 
 @pytest.mark.slow
 def test_the_kernels_need_no_wide_registers(tmp_path):
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    assert " passed" in call(sys.executable, "-m", "pytest", __file__, "-m", "not slow", env=os.environ | plain).stdout
+    assert (
+        " passed"
+        in call(sys.executable, "-m", "pytest", __file__, "-m", "not slow", env=os.environ | plain).stdout
+    )
 
 
 def mixed_rows(random, rows, numbers, flags):

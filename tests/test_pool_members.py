@@ -114,7 +114,7 @@ def test_symmetric_trees_add_up_their_leaves(rows):
     feature, threshold, values = (
         rng.integers(4, size=(5, 3)),
         rng.integers(3, size=(5, 3)),
-        rng.normal(size=(40, 2)),
+        rng.integers(-99, 99, size=(40, 2)) / 8,
     )
     X = np.asfortranarray(rng.choice([0, 1, 2, 3, np.nan], (rows, 4)))
     trees = SymmetricTrees(feature, threshold, values, np.ones(2), np.array([5, 2]))

@@ -10,7 +10,7 @@ import numpy as np
 from secateur.jit import kernel
 from secateur.model.lanes import backwards, bits, load, mask_of, repeat, store, where
 from secateur.model.leaf_tables import PAGE, look_up
-from secateur.model.part import Floats1, Floats2, Ints1, Ints2, RowStep, SinglesOrFloats2, chained, prepared
+from secateur.model.part import Floats1, Floats2, Ints1, Ints2, RowStep, Singles2, chained, prepared
 from secateur.model.shape import Shape
 
 MAX_DEPTH = 8
@@ -28,7 +28,7 @@ class SymmetricTrees(Shape):
 
     feature: Ints2
     threshold: Floats2
-    values: SinglesOrFloats2
+    values: Singles2
     base: Floats1
     stops: Ints1
 
@@ -81,14 +81,14 @@ class SymmetricTrees(Shape):
         bases = np.array([part.base for part in parts for _ in part.stops])
         feature, threshold = chained(parts, "feature", places).view(np.uint32), chained(parts, "threshold")
         values, stops = (
-            chained(parts, "values").astype(np.float32, copy=False),
+            chained(parts, "values"),
             firsts + chained(parts, "stops"),
         )
         return partial(_sum_one_row, feature, threshold, values, bases, firsts, stops)
 
     @prepared
     def _questions(self) -> tuple[np.ndarray, ...]:
-        """The distinct questions, as a run of thresholds for each column, and the one that each level asks."""
+        """The distinct questions, as runs of thresholds by column, and the one that each level asks."""
         distinct, numbers = np.unique(
             self.feature + 1j * self.threshold.clip(-HUGE, HUGE), return_inverse=True
         )
