@@ -1,16 +1,16 @@
 # Few fits of different kinds, chosen by the table's size. docs/pools.md explains the rules.
 
-# Boosted trees. From 5,000 rows a fit stops once it no longer gains, so `rounds` is only a limit.
+# Boosted trees. A fit on 4,000 rows or more stops once it no longer gains, so `rounds` is only a limit.
 - &trees
   family: symmetric_trees
-  when: &small {sparse: false, rows: [0, 4999]}
+  when: {sparse: false, rows: [0, 4999]}
   priority: 3
   derive: [means]
   params: {rounds: 800, learning_rate: 0.05}
   grid: &stages
     stage: [0.1, 0.2, 0.35, 0.55, 0.8, 1]
 - <<: *trees
-  when: &large {sparse: false, rows: [5000, null]}
+  when: {sparse: false, rows: [5000, null]}
   params: {rounds: 2000}
 - <<: *trees
   when: {sparse: false, rows: [0, 19999]}
@@ -21,14 +21,14 @@
   priority: 2
   derive: [means, crosses, arithmetic]
   params: {rounds: 600, learning_rate: 0.05, column_share: 0.15}
-- <<: *trees
+- &near
+  <<: *trees
   when: {sparse: false, rows: [3000, 39999]}
   priority: 2
   derive: [means, crosses, arithmetic, neighbours]
   params: {rounds: 1500, depth: 7, column_share: 0.15}
-- <<: *trees
+- <<: *near
   when: {sparse: false, rows: [40000, null]}
-  priority: 2
   derive: [means, crosses, arithmetic]
   params: {rounds: 1500, column_share: 0.15}
 - <<: *trees
@@ -39,7 +39,24 @@
   target: auto
   params: {rounds: 2000, column_share: 0.2}
 
-# Networks.
+# Trees of any shape, which find other interactions.
+- &xgboost
+  family: xgboost
+  when: {sparse: false, rows: [300, 2999], columns: [0, 300], classes: [0, 5]}
+  derive: [means]
+  params: {max_depth: 4, learning_rate: 0.05, subsample: 0.8, colsample_bytree: 0.4, max_bin: 64}
+  grid:
+    n_estimators: [30, 60, 100, 160, 260, 400]
+- <<: *xgboost
+  when: {sparse: false, rows: [3000, 19999], columns: [0, 300], classes: [0, 5]}
+  params: {max_depth: 7, learning_rate: 0.05, subsample: 0.8, colsample_bytree: 0.4, min_child_weight: 2}
+
+- family: grafting
+  when: {sparse: false, rows: [300, 39999], columns: [0, 300], classes: [0, 10]}
+  priority: 1
+  params: {basis: hinges}
+
+# Networks. Values are less noisy than classes, and need less restraint.
 - &network
   family: network
   when: {sparse: false, rows: [300, 2999], columns: [0, 300]}
@@ -48,10 +65,15 @@
   grid: *stages
 - <<: *network
   when: {sparse: false, rows: [3000, null]}
-  target: auto
-  params: {}
+  task: classification
+  params: {max_steps: 2000}
+- <<: *network
+  when: {sparse: false, rows: [3000, null]}
+  task: regression
+  derive: [means, arithmetic]
+  params: {dropout: 0, weight_decay: 0.1, epochs: 40}
 
-# Linear and Gaussian models.
+# Linear models.
 - family: logistic_regression
   when: {cells: [0, 2000000]}
   priority: 2
@@ -64,10 +86,6 @@
 - family: ridge
   priority: 2
   grid: {alpha: [1, 100]}
-- family: sklearn.discriminant_analysis.QuadraticDiscriminantAnalysis
-  task: classification
-  when: {sparse: false, rows: [0, 19999], columns: [0, 100], classes: [0, 30]}
-  params: {solver: eigen, shrinkage: 0.1}
 
 # Models that keep their rows.
 - family: knn
@@ -92,7 +110,7 @@
   grid: {noise: [0.3, 1, 3]}
 
 - family: extra_trees
-  when: {sparse: false, rows: [0, 19999], columns: [0, 200]}
+  when: {sparse: false, rows: [0, 19999], cells: [0, 500000], columns: [0, 200], classes: [0, 30]}
   params: {max_features: 0.5}
   grid: {n_estimators: [25, 100]}
 
