@@ -8,7 +8,7 @@ SPEED = ("solver", "selection", "graph", "grafting_speed", "reading", "interface
 STUDIES = ("serving", "pool", "suite", "end_to_end", "few_labels", "grafting_accuracy", "large_run", "shapes")
 STUDIES += ("intervals", "metrics", "reasons")
 STUDIES += ("grafting_formula", "grafting_ebm")
-STUDIES += ("tabarena",)
+STUDIES += ("tabarena", "words")
 
 
 def main() -> None:

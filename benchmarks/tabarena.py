@@ -18,6 +18,7 @@ from benchmarks.arena import METRICS, OURS, ArenaSet, arena_sets, published, sta
 from benchmarks.measure import Row
 from secateur import SelectiveEnsembleClassifier, SelectiveEnsembleRegressor
 from secateur.model.timing import row_microseconds
+from secateur.shipping.latency import measure
 
 AUTOGLUON = "AutoGluon 1.4 (best, 4h)"
 # Each pool's rival, and the lead over it that is aimed at.
@@ -49,13 +50,15 @@ def _measure(pool: str, data: ArenaSet) -> dict[str, float]:
     start = time.process_time()
     estimator = kind(pool, metric=METRICS[data.task]).fit(data.X, data.y)
     seconds = time.process_time() - start
+    model = estimator.model_
+    latency = measure(model, model.schema.matrix(data.X_test))
     return {
         "rows": len(data.y) + len(data.y_test),
         "error": data.error(estimator),
         "seconds": seconds,
         "members": len(estimator.names_),
-        "row": estimator.model_.latency.row,
-        "batch": estimator.model_.latency.batch,
+        "row": latency.row,
+        "batch": latency.batch,
         "xgboost_row": _xgboost_microseconds(data.X.shape[1]),
     }
 

@@ -1,5 +1,6 @@
 """Which members a table and a metric get, and what ships of them."""
 
+import sys
 import time
 from itertools import product
 
@@ -14,9 +15,13 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import mean_absolute_error, roc_auc_score
 from sklearn.model_selection import TimeSeriesSplit
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import secateur
 from secateur import SelectiveEnsembleClassifier, SelectiveEnsembleRegressor
+from secateur.cache.jobs import Job
 from secateur.cache.task import read_result
 from secateur.config.loading import pool_recipes, read_pool, validate
 from secateur.errors import InputError
@@ -25,9 +30,21 @@ from secateur.pool import fitting
 from secateur.pool.checks import check_recipes
 from secateur.pool.conditions import TableTraits
 from secateur.pool.progress import progress_line
+from secateur.pool.record import Record
 from secateur.pool.spec import family_of
 from secateur.scoring.metrics import Goal
+from secateur.workflow.progress import PoolProgress
+from secateur.workflow.stages.keyed_pool import KeyedRecipe, TrainSettings
 
+PRETRAINED = """
+import threading
+from sklearn.neighbors import KNeighborsClassifier
+
+class StandIn(KNeighborsClassifier):
+    def fit(self, X, y):
+        self.cannot_be_saved_ = threading.Lock()
+        return super().fit(X, y)
+"""
 EFFORTS = ["quick", "default", "best"]
 
 
@@ -123,6 +140,7 @@ def test_the_score_on_a_test_file_is_that_of_the_shipped_mean(tmp_path):
     assert stated == pytest.approx(np.sqrt(np.mean((model.predict(test) - test.target) ** 2)), rel=1e-5)
 
 
+@pytest.mark.filterwarnings("ignore:Column .shop. has values")
 @pytest.mark.parametrize("labels", [(), ("no", "yes"), "abc"])
 @pytest.mark.parametrize("entry", EVERY_KIND, ids=lambda entry: entry["family"])
 def test_each_kind_of_member_is_saved_and_exported(pool_file, tmp_path, entry, labels):
@@ -146,6 +164,23 @@ def test_a_table_of_text_alone(pool_file):
     assert (estimator.predict(new[["note"]]) == new.note.str.contains("fine")).all()
 
 
+def test_a_pretrained_model_is_saved_as_its_rows(pool_file, save, tmp_path, monkeypatch):
+    save(PRETRAINED, "tabdpt.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "tabdpt", raising=False)
+    frame = table()
+    X, entry = frame.iloc[:, :3], {"family": "tabdpt.StandIn", "task": "classification"}
+    estimator = SelectiveEnsembleClassifier(pool_file(entry), calibrate=False).fit(X, frame.target)
+    estimator.save(tmp_path / "model")
+    with pytest.raises(InputError, match=r"--trust tabdpt\.StandIn"):
+        secateur.load(tmp_path / "model")
+    model = secateur.load(tmp_path / "model", trusted=["tabdpt.StandIn"])
+    expected = make_pipeline(StandardScaler(), KNeighborsClassifier()).fit(X, frame.target).predict_proba(X)
+    np.testing.assert_allclose(model.predict_proba(X), expected, atol=1e-6)
+    assert list(model.training_rows.values()) == [len(X)]
+    assert not recipes_of(entry, training_rows=False)
+
+
 def test_a_time_limit_leaves_out_what_would_not_finish(pool_file, monkeypatch):
     now, fit_recipe = [0.0], fitting.fit_recipe
 
@@ -165,6 +200,18 @@ def test_a_time_limit_leaves_out_what_would_not_finish(pool_file, monkeypatch):
     assert now[0] <= 120
     with pytest.raises(InputError, match="time_limit"):
         estimator.set_params(time_limit=0).fit(frame.iloc[:, :3], frame.target)
+
+
+def test_a_run_tells_how_much_of_its_pool_is_trained(tmp_path):
+    recipes = recipes_of(TREES, {"family": "knn"}, {"family": "network"})
+    settings = TrainSettings([KeyedRecipe(recipe, [recipe.family]) for recipe in recipes], 60, None)
+    batch = Job("train", "key", "train", settings, {}, context={"clock": "one"})
+    progress = PoolProgress([batch], tmp_path)
+    progress.store["knn"] = Record("unsuited")
+    assert progress.line() is None
+    progress.store["symmetric_trees"] = Record("trained")
+    assert progress.line().startswith("Trained 25% of the pool")
+    assert progress.line() is None
 
 
 def test_progress_tells_the_time_left():

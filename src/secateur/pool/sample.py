@@ -86,9 +86,7 @@ def fit_weighted(estimator: Any, X: Any, y: np.ndarray, weight: np.ndarray | Non
     """Fit with sample weights. An estimator that takes none gets rows drawn in proportion to them."""
     keyword = None if weight is None else _weight_keyword(estimator)
     if weight is not None and keyword is None:
-        # Systematic sampling: each row appears its expected number of times, rounded up or down.
-        points = (np.arange(len(y)) + np.random.default_rng(seed).random()) / len(y)
-        rows = np.searchsorted(np.cumsum(weight) / weight.sum(), points).clip(max=len(y) - 1)
+        rows = drawn_rows(weight, seed)
         X, y = _safe_indexing(X, rows), y[rows]
     labels = None
     if _needs_codes(estimator):
@@ -98,6 +96,12 @@ def fit_weighted(estimator: Any, X: Any, y: np.ndarray, weight: np.ndarray | Non
     if labels is not None:
         setattr(estimator, CODED_LABELS, labels)
     return estimator
+
+
+def drawn_rows(weight: np.ndarray, seed: int) -> np.ndarray:
+    """Systematic sampling: each row appears its expected number of times, rounded up or down."""
+    points = (np.arange(len(weight)) + np.random.default_rng(seed).random()) / len(weight)
+    return np.searchsorted(np.cumsum(weight) / weight.sum(), points).clip(max=len(weight) - 1)
 
 
 def _weight_keyword(estimator: Any) -> str | None:

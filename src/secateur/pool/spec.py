@@ -13,10 +13,17 @@ from secateur.pool.conditions import TableTraits
 from secateur.pool.families import FAMILIES
 from secateur.pool.family import Family
 
+# The packages of pretrained models, which predict from the training rows themselves.
+PRETRAINED = ("tabpfn.", "tabicl.", "tabdpt.")
+
 
 def family_of(name: str) -> Family:
     """A dotted name is a class of the user's choice."""
-    return Family("single", name, name) if "." in name else FAMILIES[name]
+    return (
+        Family("single", name, name, keeps_rows=name.startswith(PRETRAINED))
+        if "." in name
+        else FAMILIES[name]
+    )
 
 
 @dataclass(frozen=True)

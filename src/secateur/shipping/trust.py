@@ -30,6 +30,7 @@ KNOWN = (
     "xgboost.sklearn.",
     "xgboost.core.Booster",
     "secateur.pool.plain.voters.MetricVoters",
+    "secateur.pool.plain.pretrained.InContext",
 )
 HARMLESS = (
     "numpy.dtype",

@@ -3,11 +3,13 @@
 from typing import Any
 
 from secateur.model.features import Features
+from secateur.model.given import Foreign
 from secateur.model.shape import Shape
 from secateur.model.trees import warm_trees
 from secateur.pool.plain.estimators import checked_shape
-from secateur.pool.sample import Sample, build, encode_for_trees, fit_weighted, preprocess
-from secateur.pool.spec import Recipe
+from secateur.pool.plain.pretrained import InContext
+from secateur.pool.sample import Sample, build, drawn_rows, encode_for_trees, fit_weighted, preprocess
+from secateur.pool.spec import PRETRAINED, Recipe
 
 TREE_LIBRARIES = ("sklearn.tree.", "xgboost.", "lightgbm.", "catboost.")
 TREE_ENSEMBLES = tuple(
@@ -21,6 +23,9 @@ def encode(recipe: Recipe, sample: Sample) -> tuple[Features, Any]:
 
 
 def fit(recipe: Recipe, sample: Sample) -> Shape:
+    if recipe.family.startswith(PRETRAINED):
+        rows = drawn_rows(sample.weight, sample.seed) if sample.weight is not None else slice(None)
+        return Foreign(InContext(build(recipe, sample), sample.X[rows], sample.y[rows]), sample.classes)
     estimator = fit_weighted(build(recipe, sample), sample.X, sample.y, sample.weight, sample.seed)
     return checked_shape(estimator, sample.classes, sample.X)
 
