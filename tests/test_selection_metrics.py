@@ -13,6 +13,10 @@ from secateur.scoring.decision import Decision
 from secateur.scoring.labels import Labels, narrow
 from secateur.scoring.metrics import METRICS, Goal, metrics_for
 from secateur.scoring.uncertainty import Answers, Contest, proven_lead
+from secateur.selection.posing import least_scale, pose
+from secateur.selection.predictions import Predictions
+from secateur.selection.problem import RowLinks
+from secateur.selection.selector import Selector
 
 DISTORTIONS = {
     "class weights": lambda z: expit(z + 2),
@@ -185,6 +189,23 @@ def test_a_model_with_the_least_error_wins_whatever_its_squared_error():
     partly = np.where(random.random(2000) < 0.7, y, random.choice([0.3, 0.7], 2000))
     values = np.column_stack([unsure, partly])
     assert np.mean(select_weights(values, y, calibrate=False).classify(values) != y) < 0.06
+
+
+def test_a_drifting_series_spreads_its_weights_and_a_steady_one_does_not():
+    def weights(values, y, ordered):
+        labels, metric = Labels.of(y, None, 0), METRICS["rmse"]
+        scale = least_scale(Predictions.of(values[:, :, None]), labels, metric)
+        selector = Selector(*pose(scale, metric, "squared", RowLinks(period, ordered), False), metric)
+        return selector.choose(selector.grid([])).weights
+
+    random, period = np.random.default_rng(0), np.arange(300) // 100
+    y = random.normal(size=300)
+    steady = y[:, None] + random.normal(size=(300, 12))
+    np.testing.assert_allclose(weights(steady, y, True), weights(steady, y, False))
+    # The models are equally good and share a change of level, so even weights are best for the next period.
+    drifting = steady + (random.normal(size=(3, 12)) + np.array([[3], [-3], [3]]))[period]
+    in_order, shuffled = (np.square(weights(drifting, y, ordered)).sum() for ordered in (True, False))
+    assert in_order < 0.5 * shuffled
 
 
 def test_two_columns_of_logits_count_by_their_difference():
