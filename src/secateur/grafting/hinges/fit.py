@@ -16,15 +16,16 @@ from secateur.grafting.hinges.path import HingeFold, PathStep, best_step, grown_
 from secateur.grafting.hinges.prepared import PreparedTable
 from secateur.grafting.hinges.response import Response
 from secateur.grafting.hinges.shortening import Imitator
+from secateur.grafting.hinges.trainer import Trainer
 from secateur.grafting.settings import Constraints
 from secateur.grafting.table import FittedFormula, FoldFormula, LabelledTable
 
-# The sizes at which shortening stops to look.
-SIZES = (500, 400, 300, 240, 190, 150, 120, 100, 80, 65, 50, 40, 30, 25, 20, 15, 10, 7, 5, 3, 2, 1)
+# The sizes that are scored, beside the one that is chosen.
+SIZES = (400, 200, 100, 50, 30, 20, 10, 5, 2, 1)
 # Further folds are left out once this many rows have been held out.
 HELD_ROWS = 12_000
-# The path ends at this many terms.
-MOST_TERMS = 400
+# A formula has no more terms than this, unless `max_terms` allows it. The path ends a little sooner.
+MOST_TERMS = 500
 # In the average, the fit on all rows counts as this many.
 _WHOLE_VOTES = 2.0
 # A term must save this share of the loss that one free parameter would gain from noise.
@@ -40,7 +41,8 @@ def fit_hinges(table: LabelledTable, constraints: Constraints, lam: float | None
     """
     prepared = PreparedTable.of(table, constraints)
     splits = table.usable_folds(HELD_ROWS, least=2)
-    room = min(MOST_TERMS, max(6 * (constraints.max_terms or MOST_TERMS), 60))
+    most = max(MOST_TERMS, constraints.max_terms or 0)
+    room = min(4 * most // 5, max(6 * (constraints.max_terms or most), 60))
     responses = Response.options(prepared.rows.y, table.classes, prepared.rows.counts)
     trials = []
     for response in responses if lam is None else responses[:1]:
@@ -56,7 +58,7 @@ def fit_hinges(table: LabelledTable, constraints: Constraints, lam: float | None
         step = vetted(whole, folds, step, room)
         fits = [*step.drafts, _on_all_rows(whole, step)]
         imitator = Imitator.of(whole, Draft.mean(fits, _votes(whole, folds)), step.lam)
-        final = _within_noise(imitator, step.loss)
+        final = imitator.worth_keeping(_price_of_a_term(whole.trainer, imitator.long), most)
     else:
         fits = [final := grown_to(whole, top, lam, room)]
         imitator = Imitator.of(whole, final, lam)
@@ -66,7 +68,7 @@ def fit_hinges(table: LabelledTable, constraints: Constraints, lam: float | None
 
     # The folds are cut in the same way, so that their held-out predictions speak for the final formula.
     score_sizes = len(folds) > 1
-    sizes = sorted({size, *(SIZES[1::2] if score_sizes else ())}, reverse=True)
+    sizes = sorted({size, *(SIZES if score_sizes else ())}, reverse=True)
     cuts = [
         _fold_cuts(fold, draft, step.lam, sizes, size) for fold, draft in zip(folds, step.drafts, strict=True)
     ]
@@ -92,21 +94,13 @@ def _votes(whole: Grower, folds: list[HingeFold]) -> np.ndarray:
     return np.append(seen**2, _WHOLE_VOTES)
 
 
-def _within_noise(imitator: Imitator, held_out_loss: float) -> Draft:
-    """A free parameter gains half a unit of log loss over all rows, or one row's squared error."""
-    trainer = imitator.grower.trainer
-    price = _TERM_PRICE * (0.5 if trainer.response.classes else held_out_loss) / trainer.counts.sum()
-    best = draft = imitator.long
-    least = np.inf
-    for size in (size for size in SIZES if size < imitator.long.size or size == SIZES[-1]):
-        draft = imitator.cut(draft, size)
-        total = imitator.excess(draft) + price * draft.size
-        if total > 1.1 * least:
-            break
-        if total < least:
-            best, least = draft, total
-    whole_is_best = imitator.long.size <= SIZES[0] and price * imitator.long.size < least
-    return imitator.long if whole_is_best else best
+def _price_of_a_term(trainer: Trainer, long: Draft) -> float:
+    """On average a free parameter gains dispersion / (2 rows) from noise. Classes have a dispersion of 1."""
+    dispersion = 1.0
+    if not trainer.response.classes:
+        loss = trainer.points(long)[0].loss
+        dispersion = float(np.sum(loss.residual**2 / loss.curvature))
+    return _TERM_PRICE * dispersion / (2 * trainer.counts.sum())
 
 
 def _fold_cuts(fold: HingeFold, draft: Draft, lam: float, sizes: list[int], chosen: int) -> dict[int, Draft]:

@@ -79,4 +79,4 @@ class Grower:
         steep = np.abs(gradient) > np.maximum(1.05 * lam, errors * standard_error)
         passing = steep & supported & ~trainer.rules.breaks_direction(pieces, -gradient)
         keys = trainer.catalogue.keys(pieces[passing], costs[passing])
-        return np.unique(keys[~np.isin(keys, point.keys)][:room])
+        return np.unique(keys[~np.isin(keys, point.keys, kind="table")][:room])

@@ -89,5 +89,5 @@ def grown_to(grower: Grower, top: float, lam: float, room: int) -> Draft:
     """Follow the path to a given lam."""
     draft, steps = grower.trainer.origin(), lam_steps(top)
     for each in [*steps[steps > lam].tolist(), lam, lam]:
-        draft = grower.grow(draft, each) if draft.size <= room else grower.trainer.step(draft, each)
-    return draft
+        draft = grower.grow(draft, each) if draft.size <= room else draft
+    return grower.trainer.step(draft, lam)

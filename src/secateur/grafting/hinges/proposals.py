@@ -13,7 +13,7 @@ from secateur.grafting.hinges.terms import AXIS, DEGREE, NO_PIECE, HingeTerms
 # Proposals in one search: for each axis, and for all pairs together if they are few.
 _EACH_AXIS, _ALL_PAIRS = 3, 100
 # Products use this many axes, and a third factor is sought for this many products.
-_PAIRED_AXES, _PARENTS = 22, 20
+_PAIRED_AXES, _PARENTS = 22, 12
 # A third factor's cost, beyond what it would be as a second.
 _THIRD = 1.3
 
@@ -112,10 +112,16 @@ def _triples(
     used, found = formula.pieces[:, :, AXIS], []
     parents = np.flatnonzero((used[:, 1] >= 0) & (used[:, 2] < 0))
     for parent in parents[np.argsort(-np.abs(weights[parents]), kind="stable")[:_PARENTS]]:
-        values = formula.combine((np.arange(len(weights)) == parent).astype(np.float64))
+        values = HingeTerms(
+            formula.binned, formula.pieces[parent, None], formula.costs[parent, None]
+        ).combine(np.ones(1))
         sums = scan.histograms(formula.binned.bins, residual * values, dictionary.shares.shape[1])
         slots, slopes = _steep(dictionary, sums, costs, floor, 1)
-        axes = np.flatnonzero((slopes[:, 0] > 0) & ~np.isin(rules.columns, rules.columns[used[parent, :2]]))
+        axes = np.flatnonzero(
+            (slopes[:, 0] > 0) & (rules.columns[:, None] != rules.columns[used[parent, :2]]).all(axis=1)
+        )
+        if not len(axes):
+            continue
         pieces = np.repeat(formula.pieces[parent, None], len(axes), axis=0)
         pieces[:, 2] = dictionary.pieces[axes, slots[axes, 0]]
         pieces = np.take_along_axis(pieces, np.argsort(pieces[:, :, :1], axis=1), axis=1)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from secateur.grafting.hinges.drafts import Draft
 from secateur.grafting.hinges.growth import Grower
@@ -49,6 +50,11 @@ class Imitator:
             draft = pupil.step(_without_weakest(pupil, draft, max(size, draft.size // 3)), self.lam)
         return draft
 
+    def worth_keeping(self, price: float, most: int) -> Draft:
+        """Cut the terms that each save less loss than `price`, and any beyond `most`."""
+        pupil = self.grower.trainer
+        return pupil.step(_without_weakest(pupil, self.long, most, price), self.lam)
+
     def cuts(self, draft: Draft, sizes: Sequence[int]) -> dict[int, Draft]:
         """The sizes must fall."""
         cuts = {}
@@ -67,9 +73,10 @@ class Imitator:
         return draft
 
 
-def _without_weakest(trainer: Trainer, draft: Draft, size: int) -> Draft:
+def _without_weakest(trainer: Trainer, draft: Draft, size: int, price: float = 0.0) -> Draft:
     """Drop terms one at a time, each time the one whose loss the others can best make up for.
 
+    It goes on until there are at most `size`, and each is worth `price`.
     With H the Hessian, dropping term j costs w_j^2 / (2 inv(H)_jj) once the rest are re-optimised.
     """
     points = trainer.points(draft)
@@ -84,13 +91,15 @@ def _without_weakest(trainer: Trainer, draft: Draft, size: int) -> Draft:
             )
             # The damping keeps near copies from making up for each other with huge weights.
             hessian.flat[:: count + 1] *= 1 + 1e-4
-            inverses[output, :count, :count] = np.linalg.inv(hessian)
+            inverses[output, :count, :count] = _inverse(hessian)
             places[output, :count], weights[output, :count] = (
                 np.searchsorted(draft.keys, point.keys),
                 point.weights,
             )
     before = weights.copy()
-    _eliminate(inverses, weights, places, trainer.rules.needs(trainer.catalogue.pieces[draft.keys]), size)
+    _eliminate(
+        inverses, weights, places, trainer.rules.needs(trainer.catalogue.pieces[draft.keys]), size, price
+    )
     spread = np.zeros((len(points), len(draft.keys) + 1))
     np.put_along_axis(spread, places, weights, axis=1)
     kept = np.flatnonzero(spread[:, :-1].any(axis=0))
@@ -99,9 +108,17 @@ def _without_weakest(trainer: Trainer, draft: Draft, size: int) -> Draft:
     )
 
 
+def _inverse(hessian: np.ndarray) -> np.ndarray:
+    factor, failed = lapack.dpotrf(hessian.T)
+    if failed:
+        return np.linalg.inv(hessian)
+    upper = lapack.dpotri(factor, overwrite_c=True)[0]
+    return upper.T + upper - np.diag(upper.diagonal())
+
+
 @kernel
 def _eliminate(
-    inverses: np.ndarray, weights: np.ndarray, places: np.ndarray, needs: np.ndarray, size: int
+    inverses: np.ndarray, weights: np.ndarray, places: np.ndarray, needs: np.ndarray, size: int, price: float
 ) -> None:
     """Output k's weight j belongs to term places[k, j]. A term stays while another one needs it."""
     count = len(needs)
@@ -109,16 +126,18 @@ def _eliminate(
     for product in range(count):
         for term in range(count):
             needed[term] += needs[product, term]
-    for _ in range(count - size):
+    for left in range(count, 0, -1):
         harm = np.zeros(count)
         for k in range(len(places)):
             for j in range(places.shape[1]):
                 if weights[k, j] != 0:
-                    harm[places[k, j]] += weights[k, j] ** 2 / abs(inverses[k, j, j])
+                    harm[places[k, j]] += weights[k, j] ** 2 / (2 * abs(inverses[k, j, j]))
         weakest = -1
         for term in range(count):
             if not dropped[term] and not needed[term] and (weakest < 0 or harm[term] < harm[weakest]):
                 weakest = term
+        if left <= size and harm[weakest] >= price:
+            break
         dropped[weakest] = True
         for term in range(count):
             needed[term] -= needs[weakest, term]

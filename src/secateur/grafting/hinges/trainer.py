@@ -85,7 +85,7 @@ class Trainer:
             start = point = self._point(draft, scores, output)
             if np.ptp(self.targets[output]) > 0:
                 point = point if entrants is None else point.joined(entrants(point))
-                point = self._settle(point, self._loss(output), lam)
+                point = self._settle(point, self._loss(output), lam, rough=entrants is not None)
             scores[output] += point.loss.scores - start.loss.scores
             points.append(point)
         return Draft.of(points)
@@ -105,14 +105,17 @@ class Trainer:
         loss = self._loss(output).at(scores[output] - rivals)
         return Point(draft.keys, draft.weights[output], draft.intercepts[output], loss).pruned()
 
-    def _settle(self, point: Point, loss: Loss, lam: float) -> Point:
-        """Optimise the weights, dropping terms until all that are left obey the rules."""
+    def _settle(self, point: Point, loss: Loss, lam: float, rough: bool) -> Point:
+        """Optimise the weights, dropping terms until all that are left obey the rules.
+
+        While terms are still joining, one `rough` Newton step keeps up with lam.
+        """
         factors = self.catalogue.factor_keys(point.keys) if self.rules.hierarchy else point.keys[:0]
         point = point.joined(np.setdiff1d(factors, point.keys)) if len(factors) else point
         problem = HingeLasso(loss, lam, self.reach(point.keys), True, self, factors, ridge=_RIDGE * lam)
         while True:
             discounts = problem.discounts(point.keys)
-            point = newton(problem, replace(point, weights=point.weights * discounts), _TOL)
+            point = newton(problem, replace(point, weights=point.weights * discounts), _TOL, rough)
             point = replace(point, weights=point.weights / discounts).pruned()
             broken = self.rules.broken(self.catalogue.pieces[point.keys], point.weights)
             if not broken.any():
