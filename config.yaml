@@ -23,7 +23,7 @@ selection:
 
 grafting:
   bags: 10
-  rates: [0.2, 0.5, 0.8]
+  rates: [0.2]
   counts: [1, 5, 10, 15, 20, 30, 40]
 
 figures:

@@ -162,7 +162,7 @@ def test_the_weights_are_those_of_an_elastic_net_on_the_chosen_terms():
     X, noise = numbers()
     prepared = PreparedTable.of(labelled(X, np.abs(X[:, 0]) * (X[:, 1] > 0) + noise), Constraints())
     grower, lam = prepared.whole(Response(0, "identity")), 0.004
-    draft = grown_to(grower, grower.top_lam(), lam, 100)
+    draft = grown_to(grower, lam, 100)
     values, y = grower.trainer.terms(draft.keys).values(np.arange(len(X))), grower.trainer.targets[0]
     reference = ElasticNet(1.2 * lam, l1_ratio=1 / 1.2, tol=1e-10, max_iter=10**5).fit(
         values.astype(float), y

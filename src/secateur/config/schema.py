@@ -244,10 +244,8 @@ class GraftingSection(Section):
         {}, description="Columns along which the score may only rise (1) or only fall (-1)."
     )
     barred: Names = Field([], description="Columns that no product may use.")
-    bags: Count = Field(10, description="Bags per method and rate.")
-    rates: Annotated[list[Rate], Listed] = Field(
-        [0.2, 0.5, 0.8], min_length=1, description="Shares to remove."
-    )
+    bags: Count = Field(10, description="Bags of raw products, per method and rate.")
+    rates: Annotated[list[Rate], Listed] = Field([0.2], min_length=1, description="Shares to remove.")
     counts: Annotated[list[Count], Listed] = Field(
         [1, 5, 10, 15, 20, 30, 40], min_length=1, description="How many top bags to average; at most `bags`."
     )

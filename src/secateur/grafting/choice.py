@@ -54,7 +54,7 @@ def mostly_flags(raw: RawTable) -> bool:
 
 def best_formula(raw: RawTable, start: RawStart, constraints: Constraints) -> FittedFormula:
     """Raw products are kept if they are better beyond noise, or as good and clearly shorter."""
-    table, splits = raw.table, raw.table.usable_folds(HELD_ROWS, least=2)
+    table, splits = raw.table, raw.table.usable_folds(HELD_ROWS)
     if not suits_hinges(table):
         return _raw_on_folds(raw, start, splits)
     hinges = fit_hinges(table, constraints)

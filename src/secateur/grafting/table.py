@@ -20,7 +20,6 @@ class LabelledTable:
 
     y: class codes, or values if `classes` is 0. weights: whole numbers count as repeated rows.
     folds: for every choice that needs held-out rows. The last is always used, and the others as needed.
-    teacher: (rows, outputs) out-of-fold predictions of a better model, NaN where it has none.
     """
 
     X: Any
@@ -29,15 +28,14 @@ class LabelledTable:
     weights: np.ndarray
     categorical: Sequence[int] = ()
     folds: Sequence[RowSplit] = ()
-    teacher: np.ndarray | None = None
 
-    def usable_folds(self, enough: float = np.inf, least: int = 1) -> list[RowSplit]:
-        """From the last one backwards, until `least` of them hold out `enough` rows between them."""
+    def usable_folds(self, enough: float = np.inf) -> list[RowSplit]:
+        """From the last one backwards, until they hold out `enough` rows between them."""
         folds: list[RowSplit] = []
         for train, held in reversed(self.folds):
             if self.weights[train].any() and self.weights[held].any():
                 folds.append((train, held))
-            if len(folds) >= least and sum(len(rows) for _, rows in folds) >= enough:
+            if folds and sum(len(rows) for _, rows in folds) >= enough:
                 break
         if self.folds and not folds:
             raise InputError("No fold has rows of positive weight both to fit on and to hold out.")

@@ -4,6 +4,7 @@ The folds serve as bags. A term that only one of them found has a small weight i
 among the first to go.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -12,13 +13,21 @@ from threadpoolctl import threadpool_limits
 from secateur.grafting.effects import SizeScore
 from secateur.grafting.hinges.drafts import Draft
 from secateur.grafting.hinges.growth import Grower
-from secateur.grafting.hinges.path import HingeFold, PathStep, best_step, grown_to, held_loss, vetted
+from secateur.grafting.hinges.path import (
+    HingeFold,
+    PathStep,
+    best_step,
+    carried_on,
+    grown_to,
+    held_loss,
+    vetted,
+)
 from secateur.grafting.hinges.prepared import PreparedTable
 from secateur.grafting.hinges.response import Response
 from secateur.grafting.hinges.shortening import Imitator
-from secateur.grafting.hinges.trainer import Trainer
+from secateur.grafting.hinges.terms import AXIS
 from secateur.grafting.settings import Constraints
-from secateur.grafting.table import FittedFormula, FoldFormula, LabelledTable
+from secateur.grafting.table import FittedFormula, FoldFormula, LabelledTable, RowSplit
 
 # The sizes that are scored, beside the one that is chosen.
 SIZES = (400, 200, 100, 50, 30, 20, 10, 5, 2, 1)
@@ -29,7 +38,20 @@ MOST_TERMS = 500
 # In the average, the fit on all rows counts as this many.
 _WHOLE_VOTES = 2.0
 # A term must save this share of the loss that one free parameter would gain from noise.
-_TERM_PRICE = 0.07
+_TERM_PRICE = 0.05
+# The same for all but the largest term of a column that was too weak to stay in products.
+_DOUBTFUL_PRICE = 2.0
+
+
+@dataclass(frozen=True)
+class _Grown:
+    """The folds at the chosen lam, and the `fits` whose weighted average is the `long` formula."""
+
+    whole: Grower
+    folds: list[HingeFold]
+    step: PathStep
+    fits: list[Draft]
+    long: Draft
 
 
 # BLAS splits its sums by thread, which would change the last digits, and so the terms.
@@ -39,83 +61,90 @@ def fit_hinges(table: LabelledTable, constraints: Constraints, lam: float | None
 
     With several folds, the result has the held-out score at each size.
     """
-    prepared = PreparedTable.of(table, constraints)
-    splits = table.usable_folds(HELD_ROWS, least=2)
-    most = max(MOST_TERMS, constraints.max_terms or 0)
-    room = min(4 * most // 5, max(6 * (constraints.max_terms or most), 60))
+    prepared, splits = PreparedTable.of(table, constraints), table.usable_folds(HELD_ROWS)
+    most = constraints.max_terms or MOST_TERMS
+    # A short formula is best cut from one several times its length.
+    room = max(min(6 * most, 4 * MOST_TERMS // 5), 60, most if constraints.max_terms else 0)
     responses = Response.options(prepared.rows.y, table.classes, prepared.rows.counts)
-    trials = []
-    for response in responses if lam is None else responses[:1]:
-        whole, folds = prepared.whole(response), [prepared.fold(response, split) for split in splits]
-        top = whole.top_lam() or 1.0
-        if lam is None:
-            step = best_step(folds, top, room)
-        else:
-            step = PathStep(lam, [grown_to(fold.grower, top, lam, room) for fold in folds], 0.0)
-        trials.append((step, whole, folds, top))
-    step, whole, folds, top = min(trials, key=lambda trial: trial[0].loss)
     if lam is None:
-        step = vetted(whole, folds, step, room)
-        fits = [*step.drafts, _on_all_rows(whole, step)]
-        imitator = Imitator.of(whole, Draft.mean(fits, _votes(whole, folds)), step.lam)
-        final = imitator.worth_keeping(_price_of_a_term(whole.trainer, imitator.long), most)
+        grown = _tuned(prepared, responses, splits, room)
     else:
-        fits = [final := grown_to(whole, top, lam, room)]
-        imitator = Imitator.of(whole, final, lam)
-    size = min(final.size, constraints.max_terms or final.size)
-    if lam is None or size < final.size:
-        final = imitator.refined(imitator.cut(final, size))
+        grown = _at_lam(prepared, responses[0], splits, room, lam)
+
+    final, imitator = grown.long, Imitator.of(grown.whole, grown.long, grown.step.lam)
+    if lam is None:
+        final = imitator.worth_keeping(_prices(grown.whole, final), max(most, MOST_TERMS))
+    if capped := final.size > most:
+        final = imitator.refined(imitator.cut(final, most))
 
     # The folds are cut in the same way, so that their held-out predictions speak for the final formula.
-    score_sizes = len(folds) > 1
-    sizes = sorted({size, *(SIZES if score_sizes else ())}, reverse=True)
+    scored = len(table.folds) > 1
     cuts = [
-        _fold_cuts(fold, draft, step.lam, sizes, size) for fold, draft in zip(folds, step.drafts, strict=True)
+        _fold_cuts(
+            Imitator.of(fold.grower, draft, grown.step.lam), final.size, SIZES if scored else (), capped
+        )
+        for fold, draft in zip(grown.folds, grown.step.drafts, strict=True)
     ]
     fold_formulas = tuple(
-        FoldFormula(held, prepared.formula(fold.grower.trainer, cut[size], train))
-        for (train, held), fold, cut in zip(splits, folds, cuts, strict=True)
+        FoldFormula(held, prepared.formula(fold.grower.trainer, cut[final.size], train))
+        for (train, held), fold, cut in zip(splits, grown.folds, cuts, strict=True)
     )
-    scores = _size_scores(folds, cuts, size) if score_sizes else ()
-    return FittedFormula(
-        prepared.formula(whole.trainer, final, fits=fits), "hinges", step.lam, fold_formulas, scores
-    )
+    formula = prepared.formula(grown.whole.trainer, final, fits=grown.fits)
+    scores = _size_scores(grown.folds, cuts, final.size) if scored else ()
+    return FittedFormula(formula, "hinges", grown.step.lam, fold_formulas, scores)
 
 
-def _on_all_rows(whole: Grower, step: PathStep) -> Draft:
-    """More rows bear a smaller lam."""
-    lam = 0.9 * step.lam
-    return whole.grow(whole.grow(step.drafts[0], lam), lam) if step.drafts[0].size else step.drafts[0]
-
-
-def _votes(whole: Grower, folds: list[HingeFold]) -> np.ndarray:
-    """An early fold of a time series has seen few of the rows, and counts for little."""
+def _tuned(prepared: PreparedTable, responses: list[Response], splits: list[RowSplit], room: int) -> _Grown:
+    trials = []
+    for response in responses:
+        whole, folds = prepared.whole(response), [prepared.fold(response, split) for split in splits]
+        trials.append((best_step(folds, whole.top_lam(), room), whole, folds))
+    step, whole, folds = min(trials, key=lambda trial: trial[0].loss)
+    step = vetted(whole, folds, step, room)
     seen = np.array([fold.grower.trainer.counts.sum() for fold in folds]) / whole.trainer.counts.sum()
-    return np.append(seen**2, _WHOLE_VOTES)
+    # Noise in a gradient falls as the root of the rows, and lam may fall with it.
+    on_all_rows = carried_on(whole, step.drafts[0], step.lam, step.lam * np.sqrt(seen[0]), room)
+    if seen.min() < 0.45:
+        # These are a large table's samples, or the early folds of a time series.
+        return _Grown(whole, folds, step, [on_all_rows], on_all_rows)
+    fits = [*step.drafts, on_all_rows]
+    return _Grown(whole, folds, step, fits, Draft.mean(fits, np.append(seen**2, _WHOLE_VOTES)))
 
 
-def _price_of_a_term(trainer: Trainer, long: Draft) -> float:
+def _at_lam(
+    prepared: PreparedTable, response: Response, splits: list[RowSplit], room: int, lam: float
+) -> _Grown:
+    whole, folds = prepared.whole(response), [prepared.fold(response, split) for split in splits]
+    long, *drafts = (grown_to(grower, lam, room) for grower in (whole, *(fold.grower for fold in folds)))
+    return _Grown(whole, folds, PathStep(lam, drafts, np.nan), [long], long)
+
+
+def _prices(whole: Grower, long: Draft) -> np.ndarray:
     """On average a free parameter gains dispersion / (2 rows) from noise. Classes have a dispersion of 1."""
-    dispersion = 1.0
+    trainer, dispersion = whole.trainer, 1.0
     if not trainer.response.classes:
         loss = trainer.points(long)[0].loss
         dispersion = float(np.sum(loss.residual**2 / loss.curvature))
-    return _TERM_PRICE * dispersion / (2 * trainer.counts.sum())
+    axes = trainer.catalogue.pieces[long.keys, 0, AXIS]
+    doubtful = np.isinf(whole.dictionary.within).all(axis=1)[axes]
+    order = np.argsort(-np.abs(long.weights).sum(axis=0), kind="stable")
+    doubtful[order[np.unique(axes[order], return_index=True)[1]]] = False
+    return np.where(doubtful, _DOUBTFUL_PRICE, _TERM_PRICE) * dispersion / (2 * trainer.counts.sum())
 
 
-def _fold_cuts(fold: HingeFold, draft: Draft, lam: float, sizes: list[int], chosen: int) -> dict[int, Draft]:
-    imitator = Imitator.of(fold.grower, draft, lam)
-    cuts = imitator.cuts(draft, sizes)
-    return cuts | {chosen: imitator.refined(cuts[chosen])}
+def _fold_cuts(imitator: Imitator, chosen: int, others: tuple[int, ...], refine: bool) -> dict[int, Draft]:
+    draft, cuts = imitator.long, {}
+    for size in sorted({chosen, *others}, reverse=True):
+        cuts[size] = draft = imitator.cut(draft, size)
+    return cuts | {chosen: imitator.refined(cuts[chosen])} if refine else cuts
 
 
 def _size_scores(folds: list[HingeFold], cuts: list[dict[int, Draft]], chosen: int) -> tuple[SizeScore, ...]:
     """Log loss or RMSE, from no terms to the first size that cuts nothing."""
     longest = max(draft.size for cut in cuts for draft in cut.values())
-    sizes = sorted(cuts[0])
-    sizes = [size for before, size in pairwise([0, *sizes]) if before < longest or size == chosen]
-    drafts = {0: [fold.grower.trainer.origin() for fold in folds]} | {
-        size: [cut[size] for cut in cuts] for size in sizes
-    }
+    drafts = {0: [fold.grower.trainer.origin() for fold in folds]}
+    for before, size in pairwise([0, *sorted(cuts[0])]):
+        if before < longest or size == chosen:
+            drafts[size] = [cut[size] for cut in cuts]
     power = 1 if folds[0].held.response.classes else 0.5
     return tuple(SizeScore(size, held_loss(folds, each) ** power) for size, each in drafts.items())

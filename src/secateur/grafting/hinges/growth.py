@@ -29,12 +29,11 @@ class Grower:
     def top_lam(self) -> float:
         """About the lam at which the first term joins."""
         points = self.trainer.points(self.trainer.origin())
-        return max(float(self._proposals(point, 0.0).slopes.max(initial=0)) for point in points)
+        return max(float(self._proposals(point, 0.0).slopes.max(initial=0)) for point in points) or 1.0
 
     def grow(self, draft: Draft, lam: float) -> Draft:
         trainer = self.trainer
-        axes = trainer.catalogue.pieces[draft.keys, :, AXIS]
-        unused = np.isin(trainer.rules.columns, trainer.rules.columns[axes[axes >= 0]], invert=True)
+        unused = ~trainer.rules.used_axes(trainer.catalogue.pieces[draft.keys])
         return trainer.step(draft, lam, partial(self._entrants, lam=lam, unused=np.append(unused, False)))
 
     def without(self, draft: Draft, alone: np.ndarray, within: np.ndarray) -> Draft:

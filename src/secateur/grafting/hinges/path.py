@@ -8,7 +8,7 @@ import numpy as np
 from secateur.grafting.hinges.drafts import Draft
 from secateur.grafting.hinges.growth import Grower
 from secateur.grafting.hinges.trainer import Trainer
-from secateur.grafting.hinges.vetting import evidence
+from secateur.grafting.hinges.vetting import unproven_axes
 
 # Each step makes one search for new terms, so steps are short.
 _RATIO = 0.75
@@ -17,8 +17,6 @@ _MOST_STEPS, _PATIENCE = 60, 2
 _PROGRESS = 1e-3
 # The first few terms may be no help, so the path always goes this far, or until it has this many terms.
 _YOUNG_STEPS, _YOUNG_TERMS = 12, 8
-# The standard errors by which a column must lower the held-out loss, to stay at all and in products.
-_ERRORS_ALONE, _ERRORS_WITHIN = 0.7, 1.6
 
 
 @dataclass(frozen=True)
@@ -56,15 +54,15 @@ def best_step(folds: Sequence[HingeFold], top: float, room: int) -> PathStep:
 
 def vetted(whole: Grower, folds: Sequence[HingeFold], step: PathStep, room: int) -> PathStep:
     """Withdraw the columns that do not help on held-out rows, and walk on without them."""
-    errors = evidence([fold.held for fold in folds], step.drafts)
-    unproven = (errors < _ERRORS_ALONE, errors < _ERRORS_WITHIN)
-    whole.dictionary.withdraw(*unproven)
+    unproven = unproven_axes([fold.held for fold in folds], step.drafts)
+    # A column that varies only in the newest rows has had no chance to prove itself.
+    tried = np.ptp(folds[0].grower.trainer.binned.bins, axis=1) > 0
+    whole.dictionary.withdraw(*(flags & tried for flags in unproven))
     drafts = [fold.grower.without(draft, *unproven) for fold, draft in zip(folds, step.drafts, strict=True)]
     if all(new.size == old.size for new, old in zip(drafts, step.drafts, strict=True)):
         return step
-    return _walk(
-        folds, PathStep(step.lam, drafts, np.inf), step.lam * _RATIO ** np.arange(_MOST_STEPS), room, 0
-    )
+    lams = step.lam * _RATIO ** np.arange(_MOST_STEPS)
+    return _walk(folds, PathStep(step.lam, drafts, np.inf), lams, room, young_steps=0)
 
 
 def _walk(
@@ -73,10 +71,8 @@ def _walk(
     drafts, idle = best.drafts, 0
     for taken, lam in enumerate(lams.tolist()):
         drafts = [fold.grower.grow(draft, lam) for fold, draft in zip(folds, drafts, strict=True)]
-        step, size = (
-            PathStep(lam, drafts, held_loss(folds, drafts)),
-            np.mean([draft.size for draft in drafts]),
-        )
+        step = PathStep(lam, drafts, held_loss(folds, drafts))
+        size = np.mean([draft.size for draft in drafts])
         young = taken < young_steps and size < _YOUNG_TERMS
         idle = 0 if young or step.loss < (1 - _PROGRESS) * best.loss else idle + 1
         best = min(best, step, key=lambda each: each.loss)
@@ -85,9 +81,16 @@ def _walk(
     return best
 
 
-def grown_to(grower: Grower, top: float, lam: float, room: int) -> Draft:
+def grown_to(grower: Grower, lam: float, room: int) -> Draft:
     """Follow the path to a given lam."""
-    draft, steps = grower.trainer.origin(), lam_steps(top)
-    for each in [*steps[steps > lam].tolist(), lam, lam]:
-        draft = grower.grow(draft, each) if draft.size <= room else draft
-    return grower.trainer.step(draft, lam)
+    return carried_on(grower, grower.trainer.origin(), grower.top_lam(), lam, room)
+
+
+def carried_on(grower: Grower, draft: Draft, start: float, lam: float, room: int) -> Draft:
+    """Follow the path from a formula at the lam `start`. Once it has `room` terms, lam falls no further."""
+    steps = start * _RATIO ** np.arange(1, _MOST_STEPS)
+    for each in [*steps[steps > lam].tolist(), lam]:
+        draft = grower.grow(draft, each)
+        if draft.size > room:
+            break
+    return grower.trainer.step(grower.grow(draft, each), each)

@@ -15,53 +15,43 @@ from secateur.grafting.hinges.path import HingeFold
 from secateur.grafting.hinges.response import Response
 from secateur.grafting.hinges.rows import DistinctRows
 from secateur.grafting.hinges.rules import Rules
-from secateur.grafting.hinges.terms import AXIS
 from secateur.grafting.hinges.trainer import Trainer
 from secateur.grafting.settings import Constraints
 from secateur.grafting.table import LabelledTable, RowSplit
 
-# A teacher's share in the targets.
-_TAUGHT = 0.5
+# A fold only chooses lam and columns, for which this many rows are enough, or more if a class is rare.
+_FOLD_ROWS = 40_000
 
 
 @dataclass(frozen=True)
 class PreparedTable:
-    """`teacher` is (distinct rows, outputs), NaN where there is none."""
-
     rows: DistinctRows
     axes: list[Axis]
     binned: Binned
     dictionary: Dictionary
     catalogue: Catalogue
     rules: Rules
-    teacher: np.ndarray | None
 
     @classmethod
     def of(cls, table: LabelledTable, constraints: Constraints) -> Self:
         rows = DistinctRows.of(table.X, table.y, table.weights)
         axes = find_axes(rows, table.categorical, table.classes)
         binned = with_means(bin_rows(rows, axes), rows, axes, rows.counts)
-        teacher = None if table.teacher is None else rows.mean_of(table.teacher)
-        return cls(
-            rows,
-            axes,
-            binned,
-            Dictionary(axes, binned, rows.counts),
-            Catalogue(),
-            Rules.of(axes, constraints),
-            teacher,
-        )
+        dictionary = Dictionary(axes, binned, rows.counts)
+        return cls(rows, axes, binned, dictionary, Catalogue(), Rules.of(axes, constraints))
 
     def whole(self, response: Response) -> Grower:
-        return self._grower(response, self.binned, self.rows.counts)
+        return self._grower(self._trainer(response, self.binned, self.rows.counts))
 
     def fold(self, response: Response, split: RowSplit) -> HingeFold:
         train, held = map(self.rows.counts_among, split)
         binned = with_means(self.binned, self.rows, self.axes, train)
-        return HingeFold(
-            self._grower(response, binned, train),
-            self._trainer(response, binned, held, response.targets(self.rows.y)),
-        )
+        most = _FOLD_ROWS
+        if response.classes:
+            majority = np.bincount(self.rows.y, self.rows.counts).max() / self.rows.counts.sum()
+            most = int(_FOLD_ROWS / np.clip(10 * (1 - majority), 0.01, 1))
+        fitting, holding = (self._trainer(response, binned, counts, most) for counts in (train, held))
+        return HingeFold(self._grower(fitting), holding)
 
     def formula(
         self, trainer: Trainer, draft: Draft, train: np.ndarray | None = None, fits: list[Draft] | None = None
@@ -83,22 +73,15 @@ class PreparedTable:
         return written_out(draft, self.catalogue, axes, self.rows.X.shape[1], trainer.response, spread, share)
 
     def _columns(self, keys: np.ndarray) -> list[tuple[int, ...]]:
-        return list(
-            map(tuple, np.append(self.rules.columns, -1)[self.catalogue.pieces[keys, :, AXIS]].tolist())
-        )
+        return [tuple(term) for term in self.rules.columns_of(self.catalogue.pieces[keys]).tolist()]
 
-    def _grower(self, response: Response, binned: Binned, counts: np.ndarray) -> Grower:
-        targets = response.targets(self.rows.y)
-        if self.teacher is not None:
-            taught = self.teacher.T if response.classes else response.targets(self.teacher[:, 0])
-            taught = taught.clip(min=0) if response.link == "exponential" else taught
-            targets = np.where(np.isnan(taught), targets, targets + _TAUGHT * (taught - targets))
-        return Grower(self._trainer(response, binned, counts, targets), deepcopy(self.dictionary))
+    def _grower(self, trainer: Trainer) -> Grower:
+        return Grower(trainer, deepcopy(self.dictionary))
 
     def _trainer(
-        self, response: Response, binned: Binned, counts: np.ndarray, targets: np.ndarray
+        self, response: Response, binned: Binned, counts: np.ndarray, most: int | None = None
     ) -> Trainer:
-        kept = np.flatnonzero(counts)
-        return Trainer(
-            self.catalogue, self.rules, response, binned.take(kept), targets.take(kept, axis=1), counts[kept]
-        )
+        """The rows come shuffled, so the first `most` are a fair sample."""
+        kept = np.flatnonzero(counts)[:most]
+        targets = response.targets(self.rows.y[kept])
+        return Trainer(self.catalogue, self.rules, response, binned.take(kept), targets, counts[kept])

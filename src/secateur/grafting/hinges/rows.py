@@ -47,11 +47,6 @@ class DistinctRows:
         """Return (distinct rows,) counts over some of the given rows."""
         return np.bincount(self.places[rows], self.weights[rows], len(self.y))
 
-    def mean_of(self, values: np.ndarray) -> np.ndarray:
-        """Turn (given rows, k) values into (distinct rows, k) means."""
-        sums = [np.bincount(self.places, self.weights * column) for column in values.T]
-        return np.column_stack(sums) / self.counts[:, None]
-
 
 @kernel
 def _mix_in(hashes: np.ndarray, bits: np.ndarray) -> None:

@@ -28,6 +28,14 @@ class Rules:
         directions = (1 * np.isin(columns, asked.rising) - np.isin(columns, asked.falling)) * numbers
         return cls(asked.degree, asked.hierarchy, columns, ~np.isin(columns, asked.barred), directions)
 
+    def columns_of(self, terms: np.ndarray) -> np.ndarray:
+        """Return (terms, DEGREE) columns, padded with -1."""
+        return np.append(self.columns, -1)[terms[:, :, AXIS]]
+
+    def used_axes(self, terms: np.ndarray) -> np.ndarray:
+        """Flag the axes whose column is in one of these terms."""
+        return np.isin(self.columns, self.columns_of(terms), kind="table")
+
     def breaks_direction(self, terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Say which terms, at these weights, move the score the wrong way along a monotone column.
 

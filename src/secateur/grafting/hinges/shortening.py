@@ -3,7 +3,6 @@
 They are fitted to its predictions and not to the labels, so they keep its shrinkage and add no noise.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,7 +18,7 @@ from secateur.jit import kernel
 # The imitation's penalty, as a share of the long formula's. It only keeps the weights from cancelling.
 _PENALTY = 0.05
 # A formula this short gets rounds of swaps.
-_SHORT, _SWAPS = 30, 2
+_SHORT, _SWAPS = 50, 3
 
 
 @dataclass(frozen=True)
@@ -50,22 +49,15 @@ class Imitator:
             draft = pupil.step(_without_weakest(pupil, draft, max(size, draft.size // 3)), self.lam)
         return draft
 
-    def worth_keeping(self, price: float, most: int) -> Draft:
-        """Cut the terms that each save less loss than `price`, and any beyond `most`."""
+    def worth_keeping(self, prices: np.ndarray, most: int) -> Draft:
+        """Cut the terms that each save less loss than their `prices`, and any beyond `most`."""
         pupil = self.grower.trainer
-        return pupil.step(_without_weakest(pupil, self.long, most, price), self.lam)
-
-    def cuts(self, draft: Draft, sizes: Sequence[int]) -> dict[int, Draft]:
-        """The sizes must fall."""
-        cuts = {}
-        for size in sizes:
-            cuts[size] = draft = self.cut(draft, size)
-        return cuts
+        return pupil.step(_without_weakest(pupil, self.long, most, prices), self.lam)
 
     def refined(self, draft: Draft) -> Draft:
         """Let new terms join and cut again. That moves knots to where a short formula needs them."""
         size = draft.size
-        for _ in range(_SWAPS if 0 < size <= _SHORT and size < self.long.size else 0):
+        for _ in range(_SWAPS if size <= _SHORT and size < self.long.size else 0):
             other = self.cut(self.grower.grow(draft, self.lam), size)
             if self.excess(other) >= self.excess(draft):
                 break
@@ -73,10 +65,10 @@ class Imitator:
         return draft
 
 
-def _without_weakest(trainer: Trainer, draft: Draft, size: int, price: float = 0.0) -> Draft:
+def _without_weakest(trainer: Trainer, draft: Draft, size: int, prices: np.ndarray | None = None) -> Draft:
     """Drop terms one at a time, each time the one whose loss the others can best make up for.
 
-    It goes on until there are at most `size`, and each is worth `price`.
+    It goes on until there are at most `size`, and each is worth its price, if there are `prices`.
     With H the Hessian, dropping term j costs w_j^2 / (2 inv(H)_jj) once the rest are re-optimised.
     """
     points = trainer.points(draft)
@@ -96,9 +88,9 @@ def _without_weakest(trainer: Trainer, draft: Draft, size: int, price: float = 0
                 np.searchsorted(draft.keys, point.keys),
                 point.weights,
             )
-    before = weights.copy()
+    before, prices = weights.copy(), np.zeros(draft.size) if prices is None else prices
     _eliminate(
-        inverses, weights, places, trainer.rules.needs(trainer.catalogue.pieces[draft.keys]), size, price
+        inverses, weights, places, trainer.rules.needs(trainer.catalogue.pieces[draft.keys]), size, prices
     )
     spread = np.zeros((len(points), len(draft.keys) + 1))
     np.put_along_axis(spread, places, weights, axis=1)
@@ -118,7 +110,12 @@ def _inverse(hessian: np.ndarray) -> np.ndarray:
 
 @kernel
 def _eliminate(
-    inverses: np.ndarray, weights: np.ndarray, places: np.ndarray, needs: np.ndarray, size: int, price: float
+    inverses: np.ndarray,
+    weights: np.ndarray,
+    places: np.ndarray,
+    needs: np.ndarray,
+    size: int,
+    prices: np.ndarray,
 ) -> None:
     """Output k's weight j belongs to term places[k, j]. A term stays while another one needs it."""
     count = len(needs)
@@ -127,7 +124,7 @@ def _eliminate(
         for term in range(count):
             needed[term] += needs[product, term]
     for left in range(count, 0, -1):
-        harm = np.zeros(count)
+        harm = -prices
         for k in range(len(places)):
             for j in range(places.shape[1]):
                 if weights[k, j] != 0:
@@ -136,7 +133,7 @@ def _eliminate(
         for term in range(count):
             if not dropped[term] and not needed[term] and (weakest < 0 or harm[term] < harm[weakest]):
                 weakest = term
-        if left <= size and harm[weakest] >= price:
+        if left <= size and harm[weakest] >= 0:
             break
         dropped[weakest] = True
         for term in range(count):

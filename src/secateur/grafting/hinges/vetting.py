@@ -9,22 +9,30 @@ from collections.abc import Sequence
 import numpy as np
 
 from secateur.grafting.hinges.drafts import Draft
-from secateur.grafting.hinges.terms import AXIS, DEGREE, NO_PIECE, HingeTerms
+from secateur.grafting.hinges.terms import DEGREE, NO_PIECE, HingeTerms
 from secateur.grafting.hinges.trainer import Trainer
 
+# The standard errors by which a column must lower the held-out loss, to stay at all and in products.
+_ERRORS_ALONE, _ERRORS_WITHIN = 0.8, 2.3
 
-def evidence(held: Sequence[Trainer], drafts: Sequence[Draft]) -> np.ndarray:
-    """Return (axes,): by how many standard errors each one's column lowers the folds' held-out loss."""
-    columns = held[0].rules.columns
+
+def unproven_axes(held: Sequence[Trainer], drafts: Sequence[Draft]) -> tuple[np.ndarray, np.ndarray]:
+    """Flag the axes that are not to stand alone, and those that are not to be in products."""
     sums, squares = np.sum([_gains(rows, draft) for rows, draft in zip(held, drafts, strict=True)], axis=0)
-    return (sums / np.sqrt(squares + 1e-300))[columns]
+    errors = sums / np.sqrt(squares + 1e-300)
+    if held[0].response.classes:
+        # A column that settles a few rows for certain has a large standard error, but saves much log loss.
+        # For a small effect the two measures agree.
+        errors = np.maximum(errors, np.sqrt(np.maximum(sums, 0) / 2))
+    errors = errors[held[0].rules.columns]
+    return errors < _ERRORS_ALONE, errors < _ERRORS_WITHIN
 
 
 def _gains(held: Trainer, draft: Draft) -> np.ndarray:
     """Return (2, columns): the sum over rows of the loss that each column saves, and of its square."""
     terms, scores = held.terms(draft.keys), held.scores(draft)
     losses = held.response.row_losses(scores, held.targets)
-    columns = np.append(held.rules.columns, -1)[terms.pieces[:, :, AXIS]]
+    columns = held.rules.columns_of(terms.pieces)
     gains = np.zeros((2, held.rules.columns.max(initial=0) + 1))
     for column in np.unique(columns[columns >= 0]):
         holders, places = np.nonzero(columns == column)
