@@ -44,8 +44,8 @@ def nearest_points(
     """
     sums, nearest = np.empty((X.shape[0], count)), np.empty((X.shape[0], count), np.int32)
     if isinstance(points, DensePoints):
-        tiles, rows = points.tiled(X, term)
-        _search(rows, tiles.cells, offsets, *tiles.boxes, len(tiles.numbers), term, sums, nearest)
+        tiles, packed = points.tiled(X, term)
+        _search(packed, tiles.cells, offsets, *tiles.boxes, len(tiles.numbers), term, sums, nearest)
         return sums, nearest
     step = max(SPARSE_CELLS // len(points), 1)
     for start in range(0, X.shape[0], step):

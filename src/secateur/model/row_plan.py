@@ -154,7 +154,7 @@ class _Planner:
         return steps, place
 
     def _joinable(self, part: Part, reads: np.ndarray, width: int) -> np.ndarray:
-        return self._add(part, (type(part), part.row_key), type(part).joined, reads, width)
+        return self._add(part, (part.kind, part.row_key), part.joined, reads, width)
 
     def _alone(
         self, function: Callable[[np.ndarray], np.ndarray], reads: np.ndarray, width: int

@@ -134,9 +134,9 @@ def _sweep(
                 above = load(ranks, slots[node] * SWEEP_ROWS, SWEEP_ROWS) > tests[node, 1]
                 label = where(above & (label == tests[node, 0]), tests[node, 2], label)
             store(labels, 0, label)
-            first_leaf, output = np.uint64(starts[tree] + tree), np.uint64(first_output[tree])
+            first_leaf, target = np.uint64(starts[tree] + tree), np.uint64(first_output[tree])
             for row in range(rows):
-                total[output, row] += leaves[first_leaf + labels[row]]
+                total[target, row] += leaves[first_leaf + labels[row]]
             for member in range(len(stops)):
                 if stops[member] == tree + 1:
                     for each in range(len(total)):

@@ -34,6 +34,7 @@ def to_onnx(model: Model) -> bytes:
     graph = Graph(prefix, sparse=schema.sparse_width is not None)
     X = concatenate(matrix_columns(c, Tensor(graph, name)) for c, name in zip(columns, names, strict=True))
     outputs = blended(predictor.blend, _members(predictor, X), output_width(classes))
+    results: list[tuple[Tensor, int, list[str | int]]]
     results = _classified(model, outputs) if classes else [(outputs.take(0), DOUBLE, ["rows"])]
 
     inputs = [
