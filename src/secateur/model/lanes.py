@@ -5,6 +5,7 @@ Arithmetic and comparisons work lane by lane, and a number on the right stands f
 """
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -94,13 +95,27 @@ def where(typing: Any, mask: Any, chosen: Any, other: Any) -> Any:
     return other(mask, chosen, other), generate
 
 
+def shuffled(builder: Any, first: Any, second: Any, order: Sequence[int]) -> Any:
+    """The lanes of two vectors, numbered through both, in another order."""
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(list(order)))
+
+
 @intrinsic
 def backwards(typing: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        order = ir.VectorType(ir.IntType(32), lanes.count)(list(reversed(range(lanes.count))))
-        return builder.shuffle_vector(values[0], values[0], order)
+        return shuffled(builder, values[0], values[0], range(lanes.count)[::-1])
 
     return lanes(lanes), generate
+
+
+@intrinsic
+def moved_up(typing: Any, before: Any, lanes: Any) -> Any:
+    """Each lane takes the value of the one below it, and the first takes the last of `before`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return shuffled(builder, values[0], values[1], range(lanes.count - 1, 2 * lanes.count - 1))
+
+    return lanes(before, lanes), generate
 
 
 @intrinsic

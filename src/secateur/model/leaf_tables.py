@@ -6,7 +6,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from secateur.model.lanes import Lanes, call, intrinsic
+from secateur.model.lanes import Lanes, call, intrinsic, shuffled
 
 # With AVX-512 a page of so many values lies in two registers, and one instruction picks 16 of them.
 PAGE, PICKED = 32, 16
@@ -45,7 +45,7 @@ def _one_by_one(builder: Any, first: Any, places: Any) -> Any:
 def _by_pages(builder: Any, first: Any, size: Any, places: Any) -> Any:
     """Each page is picked from for all lanes, and kept in those whose index has reached it."""
     count, register = places.type.count, ir.VectorType(ir.FloatType(), PICKED)
-    parts = [_shuffled(builder, places, places, range(at, at + PICKED)) for at in range(0, count, PICKED)]
+    parts = [shuffled(builder, places, places, range(at, at + PICKED)) for at in range(0, count, PICKED)]
 
     def picked(page: Any) -> Any:
         halves = builder.bitcast(builder.gep(first, [page]), register.as_pointer())
@@ -53,16 +53,12 @@ def _by_pages(builder: Any, first: Any, size: Any, places: Any) -> Any:
         found = [call(builder, "llvm.x86.avx512.vpermi2var.ps.512", low, part, high) for part in parts]
         while len(found) > 1:
             pairs = zip(found[::2], found[1::2], strict=True)
-            found = [_shuffled(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
+            found = [shuffled(builder, a, b, range(2 * a.type.count)) for a, b in pairs]
         return found[0]
 
     found = cgutils.alloca_once_value(builder, picked(size.type(0)))
     with cgutils.for_range_slice(builder, size.type(PAGE), size, size.type(PAGE)) as (page, _):
         start = builder.insert_element(places, builder.trunc(page, ir.IntType(32)), size.type(0))
-        reached = builder.icmp_unsigned(">=", places, _shuffled(builder, start, start, [0] * count))
+        reached = builder.icmp_unsigned(">=", places, shuffled(builder, start, start, [0] * count))
         builder.store(builder.select(reached, picked(page), builder.load(found)), found)
     return builder.load(found)
-
-
-def _shuffled(builder: Any, first: Any, second: Any, lanes: Any) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(lanes))(list(lanes)))

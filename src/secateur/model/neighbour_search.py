@@ -10,7 +10,17 @@ from typing import Any
 import numpy as np
 
 from secateur.jit import kernel
-from secateur.model.lanes import bits, bits_outside, load, lowest_bit, magnitude, repeat, store, where
+from secateur.model.lanes import (
+    bits,
+    bits_outside,
+    load,
+    lowest_bit,
+    magnitude,
+    moved_up,
+    repeat,
+    store,
+    where,
+)
 from secateur.model.points import DensePoints, Points
 from secateur.model.tiles import SQUARES, TILE, tile_sums
 
@@ -56,34 +66,35 @@ def nearest_points(
 
 @kernel(inline=True)
 def _clear(lists: np.ndarray, place: int) -> None:
-    """`lists` is (places, 2, a multiple of CHUNK + 1): sums in rising order after -inf, and their points."""
+    """`lists` is (places, 2, a multiple of CHUNK): sums in rising order, and their points."""
     for rank in range(lists.shape[2]):
-        lists[place, 0, rank], lists[place, 1, rank] = np.inf if rank else -np.inf, 0.0
+        lists[place, 0, rank], lists[place, 1, rank] = np.inf, 0.0
 
 
 @kernel(inline=True)
 def _offer(lists: np.ndarray, place: int, value: float, point: int) -> None:
     """Put a point in a list, where all that come after it move up one. That takes no branches."""
     width = lists.shape[2]
-    for rank in range(width - CHUNK, 0, -CHUNK):
-        at = 2 * width * place + rank
+    # What a place would hand to the one above it: the newcomer if its own point stays, else that point.
+    handed, handed_points = repeat(value, CHUNK), repeat(float(point), CHUNK)
+    for at in range(2 * width * place, 2 * width * place + width, CHUNK):
         own, own_points = load(lists, at, CHUNK), load(lists, at + width, CHUNK)
-        lower, lower_points = load(lists, at - 1, CHUNK), load(lists, at + width - 1, CHUNK)
         stays = (own < value) | ((own == value) & (own_points < point))
-        lower_stays = (lower < value) | ((lower == value) & (lower_points < point))
-        store(lists, at, where(stays, own, where(lower_stays, value, lower)))
-        store(lists, at + width, where(stays, own_points, where(lower_stays, point, lower_points)))
+        below, below_points = handed, handed_points
+        handed, handed_points = where(stays, value, own), where(stays, point, own_points)
+        store(lists, at, where(stays, own, moved_up(below, handed)))
+        store(lists, at + width, where(stays, own_points, moved_up(below_points, handed_points)))
 
 
 @kernel(inline=True)
 def _hand_over(lists: np.ndarray, place: int, sums: np.ndarray, nearest: np.ndarray, row: int) -> None:
     for rank in range(sums.shape[1]):
-        sums[row, rank], nearest[row, rank] = lists[place, 0, rank + 1], lists[place, 1, rank + 1]
+        sums[row, rank], nearest[row, rank] = lists[place, 0, rank], lists[place, 1, rank]
 
 
 @kernel(inline=True)
 def _list_width(count: int) -> int:
-    return (count + CHUNK - 1) // CHUNK * CHUNK + 1
+    return (count + CHUNK - 1) // CHUNK * CHUNK
 
 
 @kernel
@@ -93,7 +104,7 @@ def _select(candidates: np.ndarray, sums: np.ndarray, nearest: np.ndarray) -> No
     for row in range(len(candidates)):
         _clear(best, np.int64(0))
         for point in range(candidates.shape[1]):
-            if candidates[row, point] < best[0, 0, count]:
+            if candidates[row, point] < best[0, 0, count - 1]:
                 _offer(best, np.int64(0), candidates[row, point], point)
         _hand_over(best, np.int64(0), sums, nearest, row)
 
@@ -143,7 +154,7 @@ def _search(
             for group in range(len(lows)):
                 least = _box_sums(X, first_row + place, lows, highs, group, numbers, term)
                 store(bounds, place * bounds.shape[1] + group * TILE, least)
-                hits = bits(least < closest[place, 0, head])
+                hits = bits(least < closest[place, 0, head - 1])
                 while hits:
                     tile, hits = group * TILE + lowest_bit(hits), hits & (hits - 1)
                     if tile < tiles:
@@ -155,18 +166,20 @@ def _search(
                 if first_tile < 0:
                     rank = 0
                 else:
-                    near = load(bounds, place * bounds.shape[1] + first_tile, TILE) <= best[place, 0, count]
+                    near = (
+                        load(bounds, place * bounds.shape[1] + first_tile, TILE) <= best[place, 0, count - 1]
+                    )
                     waiting = bits(near) & ((1 << min(span, tiles - first_tile)) - 1)
                 while waiting or rank < head:
                     if waiting:
                         tile, waiting = first_tile + lowest_bit(waiting), waiting & (waiting - 1)
                     else:
-                        tile, rank = int(closest[place, 1, rank + 1]), rank + 1
-                    if bounds[place, tile] <= best[place, 0, count]:
+                        tile, rank = int(closest[place, 1, rank]), rank + 1
+                    if bounds[place, tile] <= best[place, 0, count - 1]:
                         bounds[place, tile] = np.nan
                         values = tile_sums(X, first_row + place, cells, tile, numbers, term)
                         values = values + load(offsets, tile * TILE, TILE)
-                        hits = bits(values <= best[place, 0, count])
+                        hits = bits(values <= best[place, 0, count - 1])
                         store(found, 0, values)
                         while hits:
                             point, hits = lowest_bit(hits), hits & (hits - 1)
