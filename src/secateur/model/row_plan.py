@@ -81,7 +81,7 @@ class _Planner:
         if isinstance(fit, MeanFit):
             for each in fit.fits:
                 yield from self.voters(each, share / len(fit.fits))
-        elif isinstance(fit, Fit) and len(fit.present) == fit.classes:
+        elif isinstance(fit, Fit) and len(fit.present) == fit.classes and type(fit.features) is Features:
             cells = self.shape(fit.shape, self.features(fit.features, self.row))
             yield share, cells.reshape(len(fit.names), -1), (fit.centre, fit.spread, fit.log_target)
         else:
@@ -89,8 +89,6 @@ class _Planner:
             yield share, cells.reshape(len(fit.names), -1), (0.0, 1.0, False)
 
     def features(self, features: Features, reads: np.ndarray) -> np.ndarray:
-        if type(features) is not Features:
-            return self._alone(lambda X: features(X).toarray(), reads, features.width)
         key = (features.digest, reads.tobytes())
         if key not in self.derived:
             reads = self.features(features.source, reads) if features.source else reads

@@ -146,5 +146,5 @@ def _check_trees(contents: Any) -> None:
         left, right, feature = (nodes[column][splits].astype(np.int64) for column in columns)
         inside = (splits < np.minimum(left, right)) & (np.maximum(left, right) < len(nodes))
         whole = 0 < len(nodes) == getattr(part, "node_count", len(nodes))
-        if not (whole and (inside & (feature >= 0) & (feature < (width or 0))).all()):
+        if not (whole and (inside & (feature >= 0) & (feature < (width or np.inf))).all()):
             raise ValueError("a tree points outside itself")

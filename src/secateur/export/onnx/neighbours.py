@@ -1,10 +1,14 @@
 """Nearest neighbours."""
 
+import numpy as np
+
 from secateur.export.onnx.graph import Tensor, concatenate
 from secateur.export.onnx.points import from_sums
 from secateur.export.onnx.translation import translates
 from secateur.model.neighbours import Neighbours
 from secateur.model.points import SQUARES
+
+PRODUCT_ROUNDING = 1e-12
 
 
 @translates(Neighbours)
@@ -23,5 +27,6 @@ def neighbours(part: Neighbours, X: Tensor) -> Tensor:
             members.append((votes * targets.part(0, size)).sum(1, keep=True) / votes.sum(1, keep=True))
         return concatenate(members)
 
-    # Offsets keep ties farther apart than a matrix product's rounding can move them.
-    return from_sums(part.points, X, part.power, means, (part.members, part.outputs), not part.offsets.any())
+    # A matrix product is quicker, if the offsets keep ties farther apart than its rounding can move them.
+    exact = np.diff(np.sort(part.offsets)).min(initial=1) < PRODUCT_ROUNDING
+    return from_sums(part.points, X, part.power, means, (part.members, part.outputs), exact)
