@@ -128,9 +128,10 @@ def test_the_search_finds_the_nearest_points_and_the_earlier_of_ties(seed, point
 )
 def test_kernels_equal_scikit_learns(seed, kernel, points):
     random = np.random.default_rng(seed)
+    numbers, flags = (40, 20) if seed % 2 else (3, 60)
     training, X, gamma = (
-        mixed_rows(random, points, 3, 60),
-        mixed_rows(random, 9, 3, 60),
+        mixed_rows(random, points, numbers, flags),
+        mixed_rows(random, 9, numbers, flags),
         10 ** random.uniform(-4, 2),
     )
     form = sparse.csr_matrix if seed % 3 == 0 else np.asarray

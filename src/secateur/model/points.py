@@ -7,11 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from secateur.jit import kernel
+from secateur.model.deviations import Deviations
 from secateur.model.features import is_sparse
 from secateur.model.part import Floats1, Floats2, Ints1, Part, prepared
 from secateur.model.tiles import DIFFERENCES, PRODUCTS, SQUARES, Tiles
 
 __all__ = ["DIFFERENCES", "PRODUCTS", "SQUARES", "DensePoints", "Points", "SparsePoints"]
+
+MANY_NUMBERS = 16
 
 
 class Points(Part, ABC):
@@ -51,18 +54,30 @@ class DensePoints(Points):
 
     def tiled(self, X: Any, term: int) -> tuple[Tiles, np.ndarray]:
         """These points and the rows of X, laid out alike."""
-        X = np.asfortranarray(X.toarray() if is_sparse(X) else X, np.float64)
+        X = _dense(X)
         if term != PRODUCTS and (rows := self._packed.rows(X)) is not None:
             return self._packed, rows
         return self._unpacked, np.array(X, order="C")
 
     def sums(self, X: Any, term: int) -> np.ndarray:
+        if term == SQUARES and self._deviations is not None:
+            return self._deviations.sums(_dense(X))
         tiles, rows = self.tiled(X, term)
         return tiles.sums(rows, term)
 
     @prepared
+    def _is_flag(self) -> np.ndarray:
+        return ((self.values == 0) | (self.values == 1)).all(axis=0)
+
+    @prepared
+    def _deviations(self) -> Deviations | None:
+        """For points with many columns, most of which cannot be packed as flags."""
+        numbers, flags = np.bincount(self._is_flag, minlength=2)
+        return Deviations.of(self.values) if len(self) and numbers > max(MANY_NUMBERS, flags) else None
+
+    @prepared
     def _packed(self) -> Tiles:
-        return Tiles.of(self.values, ((self.values == 0) | (self.values == 1)).all(axis=0))
+        return Tiles.of(self.values, self._is_flag)
 
     @prepared
     def _unpacked(self) -> Tiles:
@@ -105,6 +120,10 @@ class SparsePoints(Points):
         starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.int64)
         _sparse_sums(starts, columns, X.data, self.starts, self.rows, self.values, term, sums)
         return sums if term == PRODUCTS else np.maximum(sums, 0, out=sums)
+
+
+def _dense(X: Any) -> np.ndarray:
+    return np.asfortranarray(X.toarray() if is_sparse(X) else X, np.float64)
 
 
 @kernel

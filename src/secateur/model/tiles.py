@@ -34,7 +34,7 @@ class Tiles:
         numbers, flags = np.flatnonzero(~is_flag), np.flatnonzero(is_flag)
         packed = np.zeros((len(values), len(numbers) + -(-len(flags) // WORD_BITS)))
         _pack(np.array(values.T, order="C"), numbers, flags, packed, packed.view(np.int64))
-        return cls(_tiled(packed), len(values), numbers, flags)
+        return cls(tiled(packed), len(values), numbers, flags)
 
     def rows(self, X: np.ndarray) -> np.ndarray | None:
         """Rows with the columns of the tiles, or None if they have another value in place of a flag."""
@@ -53,10 +53,10 @@ class Tiles:
         numbers, words = self.cells[:, : len(self.numbers)], self.cells[:, len(self.numbers) :].view(np.int64)
         lows = [numbers.min(axis=2), np.bitwise_and.reduce(words, axis=2).view(np.float64)]
         highs = [numbers.max(axis=2), np.bitwise_or.reduce(words, axis=2).view(np.float64)]
-        return _tiled(np.hstack(lows)), _tiled(np.hstack(highs))
+        return tiled(np.hstack(lows)), tiled(np.hstack(highs))
 
 
-def _tiled(values: np.ndarray) -> np.ndarray:
+def tiled(values: np.ndarray) -> np.ndarray:
     """From (points, columns) to (tiles, columns, TILE), filled up with copies of the last point."""
     padded = np.concatenate([values, values[-1:].repeat(-len(values) % TILE, axis=0)])
     tiles = padded.reshape(len(padded) // TILE, TILE, values.shape[1]).transpose(0, 2, 1)
