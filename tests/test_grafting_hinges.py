@@ -142,7 +142,7 @@ def test_auto_keeps_raw_products_where_they_are_the_truth_and_bounds_them():
     X, noise = numbers()
     model = GraftingRegressor().fit(X, X[:, 0] * X[:, 1] + X[:, 2] + noise)
     assert model.basis_ == "raw" and {(0, 1), (2,)} <= set(model.terms_)
-    np.testing.assert_array_equal(model.predict([[1e9, 1e9, 0]]), model.predict([[*X.max(axis=0)[:2], 0]]))
+    assert model.predict([[1e9, 1e9, 0]]) == pytest.approx(X[:, 0].max() * X[:, 1].max(), rel=0.1)
 
 
 def test_the_scan_finds_the_steepest_of_all_products():
@@ -180,6 +180,24 @@ def test_a_rows_own_label_hardly_moves_its_level_mean():
     random = np.random.default_rng(0)
     codes, y = random.integers(0, 1000, 3000), random.normal(size=3000)
     assert abs(np.corrcoef(cross_fitted_means(codes, y, np.ones(3000)), y)[0, 1]) < 0.08
+
+
+def test_tables_of_a_few_categories_keep_their_signal():
+    random = np.random.default_rng(0)
+    codes = random.integers(0, 300, 6000)
+    X, y = (
+        pd.DataFrame({"shop": [f"s{code}" for code in codes]}),
+        random.random(6000) < 0.15 + codes % 2 * 0.7,
+    )
+    assert GraftingClassifier(cv=3).fit(X, y).score(X, codes % 2 == 1) > 0.95
+    X = pd.DataFrame(random.choice(["a", "b"], (200, 3)))
+    assert GraftingClassifier().fit(X, X[0] == X[1]).score(X, X[0] == X[1]) == 1
+
+
+def test_a_noise_column_stays_out_however_small_lam_gets():
+    X, noise = numbers(1000, 12)
+    terms = GraftingRegressor().fit(X, np.sin(2 * X[:, 0]) * np.abs(X[:, 1]) + noise / 4).terms_
+    assert len(terms) > 20 and np.mean([max(term) > 1 for term in terms]) <= 0.05
 
 
 def test_weights_act_as_repeats_whatever_the_order_of_rows_or_the_threads():

@@ -66,8 +66,7 @@ def sampled_hessian(
     mass = float(weights.sum())
     gram = terms.gram(rows, weights / mass, np.float32 if single else np.float64)
     mean, squares = gram[0, 1:].copy(), gram.diagonal()[1:] * mass
-    hessian = gram[1:, 1:] - np.outer(mean, mean)
-    hessian *= mass
+    hessian = _centred(gram, mass)
     # Damping keeps rounding from steering dependent terms, and is lifted when progress is slow.
     damping = (2e-6 if single else 1e-7 if effort < 4 else 1e-13) * squares
     if not squares.all():
@@ -75,6 +74,18 @@ def sampled_hessian(
         damping += np.where(squares == 0, terms.moments(point.loss.curvature)[1] + 1e-100, 0)
     hessian.flat[:: count + 1] = np.abs(hessian.diagonal()) + damping
     return hessian, mean, mass
+
+
+@kernel
+def _centred(gram: np.ndarray, mass: float) -> np.ndarray:
+    """From the inner products of the constant and the terms to mass * the terms' covariance."""
+    mean = gram[0, 1:]
+    out = np.empty((len(mean), len(mean)))
+    for i in range(len(mean)):
+        row = gram[i + 1, 1:]
+        for j in range(len(mean)):
+            out[i, j] = mass * (row[j] - mean[i] * mean[j])
+    return out
 
 
 @kernel

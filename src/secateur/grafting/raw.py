@@ -117,5 +117,18 @@ def _quantity(cells: np.ndarray, column: int, bounds: Bounds) -> Quantity:
     if len(seen):
         low, high = tame_range(np.asarray(seen), float(seen[len(seen) // 2]))
         if bounds == "range" or (low, high) != (seen[0], seen[-1]):
-            return Quantity(column, min(max(fill, low), high), low, high)
+            return _rounded(Quantity(column, min(max(fill, low), high), low, high))
     return Quantity(column, fill, -UNBOUNDED, UNBOUNDED)
+
+
+def _rounded(quantity: Quantity) -> Quantity:
+    """To three digits of its range, which may only widen."""
+    low, high = quantity.low, quantity.high
+    if not 0 < high - low < np.inf:
+        return quantity
+    digits = 2 - int(np.floor(np.log10(high - low)))
+    unit = 10.0**-digits
+    below, above = round(low, digits), round(high, digits)
+    below = below if below <= low else min(round(low - unit, digits), low)
+    above = above if above >= high else max(round(high + unit, digits), high)
+    return replace(quantity, fill=round(quantity.fill, digits), low=below, high=above)

@@ -119,7 +119,7 @@ def with_means(binned: Binned, rows: DistinctRows, axes: list[Axis], counts: np.
     for at, axis in enumerate(axes):
         if axis.quantity is not None and axis.supervised:
             target = _target(rows, axis.quantity.of_class)
-            means = cross_fitted_means(_codes(rows.X[:, axis.column]), target, counts)
+            means = cross_fitted_means(_codes(rows.X[:, axis.column]), target, counts, rows.natural)
             binned.bins[at], binned.numbers[at] = axis.bin_of(means), axis.scaled(means)
     return binned
 
@@ -166,7 +166,7 @@ def _category_axes(rows: DistinctRows, column: int, classes: int, intervals: int
     for of_class in targets:
         target = _target(rows, of_class)
         knots, _ = place_knots(
-            cross_fitted_means(codes, target, rows.counts), rows.counts, min(intervals, 16)
+            cross_fitted_means(codes, target, rows.counts, rows.natural), rows.counts, min(intervals, 16)
         )
         if knots[-1] - knots[0] > 1e-6 * target.std():
             knots = np.unique(_rounded(knots, knots))

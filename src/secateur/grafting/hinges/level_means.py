@@ -11,11 +11,16 @@ def level_means(codes: np.ndarray, target: np.ndarray, counts: np.ndarray) -> np
     return overall + sums / (sizes + prior)
 
 
-def cross_fitted_means(codes: np.ndarray, target: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Return (rows,) means, each found without the row's own tenth of the rows, which come shuffled."""
+def cross_fitted_means(
+    codes: np.ndarray, target: np.ndarray, counts: np.ndarray, natural: bool = False
+) -> np.ndarray:
+    """Return (rows,) means, each found without the row's own tenth of the rows, which come shuffled.
+
+    A row leaves with all its copies, unless repeats are `natural`. Then it could take half its level along.
+    """
     overall, sizes, sums, prior = _totals(codes, target, counts)
     cells = (codes + 1) * _PARTS + np.arange(len(codes)) % _PARTS
-    counted = counts * (codes >= 0)
+    counted = (np.minimum(counts, 1) if natural else counts) * (codes >= 0)
     own_size = np.bincount(cells, counted)[cells] * (counts > 0)
     own_sum = np.bincount(cells, counted * (target - overall))[cells] * (counts > 0)
     return overall + (sums[codes] - own_sum) / (sizes[codes] - own_size + prior)

@@ -54,7 +54,7 @@ def best_step(folds: Sequence[HingeFold], top: float, room: int) -> PathStep:
 
 def vetted(whole: Grower, folds: Sequence[HingeFold], step: PathStep, room: int) -> PathStep:
     """Withdraw the columns that do not help on held-out rows, and walk on without them."""
-    unproven = unproven_axes([fold.held for fold in folds], step.drafts)
+    unproven = unproven_axes([fold.held for fold in folds], step.drafts, whole.dictionary.bins)
     # A column that varies only in the newest rows has had no chance to prove itself.
     tried = np.ptp(folds[0].grower.trainer.binned.bins, axis=1) > 0
     whole.dictionary.withdraw(*(flags & tried for flags in unproven))

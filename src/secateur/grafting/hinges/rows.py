@@ -21,6 +21,7 @@ class DistinctRows:
     """X, y: a row each. counts: how many rows each stands for.
 
     places: (given rows,) where each given row went. weights: (given rows,) its part in `counts`.
+    natural: whether equal features often have different labels, so that repeats are separate observations.
     """
 
     X: np.ndarray
@@ -28,24 +29,32 @@ class DistinctRows:
     counts: np.ndarray
     places: np.ndarray
     weights: np.ndarray
+    natural: bool
 
     @classmethod
     def of(cls, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Self:
-        hashes = np.zeros(len(y), np.uint64)
-        for column in (*X.T, y):
-            _mix_in(
-                hashes, np.where(np.isnan(column), np.nan, column + 0.0).astype(np.float64).view(np.uint64)
-            )
-        kept = np.flatnonzero(weights)
+        hashes, kept = np.zeros(len(y), np.uint64), np.flatnonzero(weights)
+        for column in X.T:
+            _mix_in(hashes, _bits(column))
+        patterns = hashes.copy()
+        _mix_in(hashes, _bits(y))
         _, first, inverse = np.unique(hashes[kept], return_index=True, return_inverse=True)
+        natural = len(np.unique(patterns[kept])) < 0.9 * len(first)
         places = np.zeros(len(y), np.intp)
         places[kept] = inverse
         rows, weights = kept[first], as_counts(weights, len(first))
-        return cls(np.asfortranarray(X[rows]), y[rows], np.bincount(places, weights), places, weights)
+        return cls(
+            np.asfortranarray(X[rows]), y[rows], np.bincount(places, weights), places, weights, natural
+        )
 
     def counts_among(self, rows: np.ndarray) -> np.ndarray:
         """Return (distinct rows,) counts over some of the given rows."""
         return np.bincount(self.places[rows], self.weights[rows], len(self.y))
+
+
+def _bits(column: np.ndarray) -> np.ndarray:
+    """The same for all NaNs, and for 0 and -0."""
+    return np.where(np.isnan(column), np.nan, column + 0.0).astype(np.float64).view(np.uint64)
 
 
 @kernel

@@ -34,13 +34,12 @@ class Imitator:
     def of(cls, grower: Grower, long: Draft, lam: float) -> Self:
         trainer = grower.trainer
         pupil = replace(trainer, targets=trainer.response.means(trainer.scores(long)))
-        least = float(pupil.weights @ pupil.row_losses(long))
+        least = pupil.loss(long)
         return cls(replace(grower, trainer=pupil), long, _PENALTY * lam, least)
 
     def excess(self, draft: Draft) -> float:
         """The loss that a formula adds to the long one's, if that one's predictions are right."""
-        pupil = self.grower.trainer
-        return float(pupil.weights @ pupil.row_losses(draft)) - self.least
+        return self.grower.trainer.loss(draft) - self.least
 
     def cut(self, draft: Draft, size: int) -> Draft:
         """Cut to at most `size` terms. A deep cut goes in stages, since the loss is not quite quadratic."""
@@ -51,8 +50,14 @@ class Imitator:
 
     def worth_keeping(self, prices: np.ndarray, most: int) -> Draft:
         """Cut the terms that each save less loss than their `prices`, and any beyond `most`."""
-        pupil = self.grower.trainer
-        return pupil.step(_without_weakest(pupil, self.long, most, prices), self.lam)
+        pupil, long = self.grower.trainer, self.long
+        # Where predictions are nearly certain, the Hessian sees no harm in a cut that does much.
+        for discount in 0.1 ** np.arange(5):
+            short = pupil.step(_without_weakest(pupil, long, most, discount * prices), self.lam)
+            allowed = 2 * prices[np.isin(long.keys, short.keys, invert=True)].sum()
+            if short.size >= most or self.excess(short) <= allowed:
+                return short
+        return long
 
     def refined(self, draft: Draft) -> Draft:
         """Let new terms join and cut again. That moves knots to where a short formula needs them."""

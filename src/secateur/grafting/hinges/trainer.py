@@ -67,6 +67,12 @@ class Trainer:
     def row_losses(self, draft: Draft) -> np.ndarray:
         return self.response.row_losses(self.scores(draft), self.targets)
 
+    def loss(self, draft: Draft) -> float:
+        """The mean loss that fits minimise."""
+        if self.response.classes:
+            return float(self.weights @ self.row_losses(draft))
+        return self.points(draft)[0].loss.value
+
     def origin(self) -> Draft:
         """The best formula with no terms."""
         intercepts = np.array([self._loss(output).best_constant() for output in range(len(self.targets))])

@@ -13,10 +13,14 @@ from secateur.grafting.hinges.terms import DEGREE, NO_PIECE, HingeTerms
 from secateur.grafting.hinges.trainer import Trainer
 
 # The standard errors by which a column must lower the held-out loss, to stay at all and in products.
-_ERRORS_ALONE, _ERRORS_WITHIN = 0.8, 2.3
+_ERRORS = (0.7, 2.3)
+# An axis of a few bins offers few candidates, so it cannot gather many terms by chance.
+_FEW_BINS, _ERRORS_IF_FEW = 12, (-0.6, 0.8)
 
 
-def unproven_axes(held: Sequence[Trainer], drafts: Sequence[Draft]) -> tuple[np.ndarray, np.ndarray]:
+def unproven_axes(
+    held: Sequence[Trainer], drafts: Sequence[Draft], bins: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """Flag the axes that are not to stand alone, and those that are not to be in products."""
     sums, squares = np.sum([_gains(rows, draft) for rows, draft in zip(held, drafts, strict=True)], axis=0)
     errors = sums / np.sqrt(squares + 1e-300)
@@ -25,7 +29,8 @@ def unproven_axes(held: Sequence[Trainer], drafts: Sequence[Draft]) -> tuple[np.
         # For a small effect the two measures agree.
         errors = np.maximum(errors, np.sqrt(np.maximum(sums, 0) / 2))
     errors = errors[held[0].rules.columns]
-    return errors < _ERRORS_ALONE, errors < _ERRORS_WITHIN
+    alone, within = np.where(bins[:, None] <= _FEW_BINS, _ERRORS_IF_FEW, _ERRORS).T
+    return errors < alone, errors < within
 
 
 def _gains(held: Trainer, draft: Draft) -> np.ndarray:
