@@ -50,6 +50,18 @@ def table(name: str) -> tuple[np.ndarray, np.ndarray, int]:
     return np.ascontiguousarray(pd.get_dummies(frame).to_numpy(float)), codes, len(labels)
 
 
+def one_hot_diamonds() -> Part:
+    """Whether the cut is ideal, from flags for binned columns: the size and density of LIBSVM's Adult."""
+    import pandas as pd
+
+    frame = pd.read_csv(DATA / "tabarena" / "diamonds.csv.gz").drop(columns="is_test")
+    frame = frame.sample(32_561, random_state=0)
+    y = (frame.pop("cut") == "Ideal").to_numpy(int)
+    for name in frame.select_dtypes("number"):
+        frame[name] = pd.qcut(frame[name], 15, duplicates="drop")
+    return np.ascontiguousarray(pd.get_dummies(frame).to_numpy(float)), y
+
+
 def suite() -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
     for path in sorted((DATA / "suite").glob("*.csv.gz")):
         yield table(path.name.removesuffix(".csv.gz"))

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from benchmarks.grafting_data import accuracy, libsvm, paper_split, table
+from benchmarks.grafting_data import accuracy, libsvm, one_hot_diamonds, paper_split, table
 from benchmarks.measure import Row, faster, isolated, peak_bytes, seconds, timed
 from secateur.grafting.bags import fit_bags
 from secateur.grafting.fit import fit_formula
@@ -100,11 +100,12 @@ def against_peers(name: str, X: np.ndarray, y: np.ndarray, lam: float, target: s
 def peers() -> Iterator[Row]:
     for lam in (1e-4, 1e-5):
         yield against_peers("ijcnn1", *paper_split(0)[0], lam, "10x")
-    for name in ("spambase", "magic"):
+    for name, target in (("spambase", "10x"), ("magic", "")):
         X, y, _ = table(name)
         order = np.random.default_rng(0).permutation(len(y))
         scaling = fit_formula(X, y, 2, 1.0)
-        yield against_peers(name, ((X - scaling.centre) / scaling.scale)[order], y[order], 1e-4, "")
+        yield against_peers(name, ((X - scaling.centre) / scaling.scale)[order], y[order], 1e-4, target)
+    yield against_peers("one-hot diamonds", *one_hot_diamonds(), 1e-4, "10x")
 
 
 def bags() -> Iterator[Row]:

@@ -43,7 +43,7 @@ def newton(problem: Lasso, point: Point, tol: float, rough: bool = False) -> Poi
         before, gradient = gradient - total * mean, problem.gradient(terms, point)
         near = promised < _NEAR * objective
         slow = near and (length < 1 or promised > 0.5 * previous or promised <= 1e-15 * objective)
-        misled = length < 0.5 and _rows_wanted(point, effort) < len(problem.reach)
+        misled = length < 0.5 and _rows_wanted(point, effort) < 4 * len(problem.reach)
         if (slow and stale) or misled or length == 0:
             effort = min(2 * effort, 1 << 20)
         stale, previous = slow or not near, promised
@@ -108,26 +108,31 @@ def _learn(hessian: np.ndarray, step: np.ndarray, change: np.ndarray) -> None:
 def _sample(curvature: np.ndarray, reach: np.ndarray, wanted: int) -> tuple[np.ndarray, np.ndarray]:
     """Pick about `wanted` rows, with chances in proportion to their part in the Hessian, and weight them."""
     count = len(curvature)
-    if wanted >= count:
+    if count <= LEAST_ROWS:
         return np.arange(count), curvature.copy()
-    rate = 0.0
+    rate, mass = 0.0, 0.0
     for i in range(count):
         rate += curvature[i] * reach[i]
-    rate = wanted / rate
-    # Chances stop at 1, so the rate rises to make up the number.
-    for _ in range(3):
-        expected = 0.0
-        for i in range(count):
-            chance = rate * curvature[i] * reach[i]
-            expected += chance if chance < 1 else 1.0
-        rate *= wanted / expected
+        mass += curvature[i]
+    rate, floor = wanted / rate, 0.0
+    if wanted >= count:
+        # All rows could be taken, but those that the formula is sure of add next to nothing.
+        floor = wanted / mass / 2
+    else:
+        # Chances stop at 1, so the rate rises to make up the number.
+        for _ in range(3):
+            expected = 0.0
+            for i in range(count):
+                chance = rate * curvature[i] * reach[i]
+                expected += chance if chance < 1 else 1.0
+            rate *= wanted / expected
     rows, weights, taken = np.empty(count, np.int64), np.empty(count), 0
     for i in range(count):
         # Multiples of the golden ratio cover [0, 1) evenly and need no seed.
         draw = i * 0.6180339887498949
         rows[taken] = i
-        taken += draw - np.floor(draw) < rate * curvature[i] * reach[i]
+        taken += draw - np.floor(draw) < curvature[i] * max(rate * reach[i], floor)
     for place in range(taken):
         i = rows[place]
-        weights[place] = max(curvature[i], 1 / (rate * reach[i]))
+        weights[place] = max(curvature[i], 1 / max(rate * reach[i], floor))
     return rows[:taken], weights[:taken]

@@ -75,7 +75,7 @@ def scale_columns(
 def _suits_sparse(X: Any) -> bool:
     """Sparse storage holds every term's values, so a tall table must be far emptier to use it."""
     rows, cells = X.shape[0], X.shape[0] * X.shape[1]
-    share = 0.3 if rows <= 100_000 else 0.04
+    share = 0.2 if rows <= 100_000 else 0.04
     if is_sparse(X):
         # Past 256 MB, a dense copy has to be worth its memory as well as its speed.
         return bool(X.nnz < cells * (share if cells < 1 << 25 else 0.3))
