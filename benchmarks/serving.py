@@ -9,6 +9,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import redirect_stdout
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,9 +23,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.autogluon_peer import PYTHON as AUTOGLUON
 from benchmarks.commands import execute
-from benchmarks.measure import Row, faster, seconds, timed
+from benchmarks.measure import Row, faster, seconds
 from benchmarks.serving_models import FOLDER, PROBE, TABLES, ServedTable, environment
-from benchmarks.serving_probe import BATCH_ROWS, call_times
+from benchmarks.serving_probe import BATCH_ROWS, call_times, processor_seconds
 from secateur import load
 from secateur.export.onnx.writing import to_onnx
 from secateur.model.blend import Blend
@@ -44,7 +45,7 @@ def micro(value: float) -> str:
 
 
 def quicker(case: str, ours: float, peer_name: str, peer: float, target: str = "") -> Row:
-    return Row(case, micro(ours), f"{peer_name}: {micro(peer)}", f"{peer / ours:.1f}x faster", target)
+    return Row(case, micro(ours), f"{peer_name}: {micro(peer)}", f"{peer / ours:.1f}x as fast", target)
 
 
 @cache
@@ -148,9 +149,9 @@ def boosted_batch(table: ServedTable) -> Iterator[Row]:
     feed = dict(zip(model.schema.inputs, X.T, strict=True))
     library = FOLDER / f"{table.name}-tl2cgen.so"
     if not library.exists():
-        tl2cgen.export_lib(
-            treelite.frontend.from_xgboost(booster.get_booster()), "gcc", library, {"quantize": 1}
-        )
+        trees = treelite.frontend.from_xgboost(booster.get_booster())
+        with redirect_stdout(sys.stderr):
+            tl2cgen.export_lib(trees, "gcc", library, {"quantize": 1})
     compiled, matrix = tl2cgen.Predictor(library, nthread=1), tl2cgen.DMatrix(singles)
     calls = {
         "ours": lambda: model.outputs(X),
@@ -158,7 +159,7 @@ def boosted_batch(table: ServedTable) -> Iterator[Row]:
         "ONNX Runtime": lambda: session.run(None, feed),
         "tl2cgen": lambda: compiled.predict(matrix),
     }
-    times = {name: timed(call, 5)[0] / BATCH_ROWS for name, call in calls.items()}
+    times = {name: processor_seconds(call) / BATCH_ROWS for name, call in calls.items()}
     ours = times.pop("ours")
     peers = "; ".join(f"{name}: {micro(taken)}" for name, taken in times.items())
     ratio = min(times["XGBoost"], times["ONNX Runtime"]) / ours

@@ -29,6 +29,16 @@ def call_times(predict: Callable[[Any], Any], rows: Sequence[Any], calls: int) -
     return np.quantile(taken, [0.5, 0.99]).tolist()
 
 
+def processor_seconds(call: Callable[[], Any]) -> float:
+    """The least of a few calls."""
+    taken = []
+    for _ in range(4):
+        start = time.process_time()
+        call()
+        taken.append(time.process_time() - start)
+    return min(taken)
+
+
 def _frame(rows: str) -> Any:
     import pandas as pd
 
@@ -48,13 +58,9 @@ def predictions(folder: str, rows: str) -> list[Any]:
 
 def batch(folder: str, rows: str) -> float:
     """Seconds a row, from a DataFrame."""
-    predict, frame, taken = _method(folder), _frame(rows), []
+    predict, frame = _method(folder), _frame(rows)
     frame = frame.iloc[np.arange(BATCH_ROWS) % len(frame)]
-    for _ in range(4):
-        start = time.process_time()
-        predict(frame)
-        taken.append(time.process_time() - start)
-    return min(taken) / BATCH_ROWS
+    return processor_seconds(lambda: predict(frame)) / BATCH_ROWS
 
 
 def first(folder: str, rows: str, container: str) -> None:
