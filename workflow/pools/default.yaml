@@ -21,15 +21,20 @@
   priority: 2
   derive: [means, crosses, arithmetic]
   params: {rounds: 600, learning_rate: 0.05, column_share: 0.15}
-- &near
+- &crossed
   <<: *trees
   when: {sparse: false, rows: [3000, 39999]}
+  task: classification
   priority: 2
-  derive: [means, crosses, arithmetic, neighbours]
-  params: {rounds: 1500, depth: 7, column_share: 0.15}
-- <<: *near
-  when: {sparse: false, rows: [40000, null]}
   derive: [means, crosses, arithmetic]
+  params: {rounds: 1500, depth: 7, column_share: 0.15}
+# Neighbours' means are slow to serve, and gain much only in regression.
+- <<: *crossed
+  task: regression
+  derive: [means, crosses, arithmetic, neighbours]
+- <<: *crossed
+  when: {sparse: false, rows: [40000, null]}
+  task: null
   params: {rounds: 1500, column_share: 0.15}
 - <<: *trees
   when: {sparse: false}
