@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -26,3 +27,9 @@ def save(tmp_path):
         return tmp_path / name
 
     return save
+
+
+@pytest.fixture(autouse=True)
+def own_import_path(monkeypatch):
+    """Jobs that run in this process add their project's folder, where later tests must not find modules."""
+    monkeypatch.setattr(sys, "path", list(sys.path))

@@ -107,7 +107,7 @@ def test_an_error_inside_a_job_reaches_the_terminal_without_a_traceback(tmp_path
     table().assign(w=-1).to_csv(tmp_path / "t.csv", index=False)
     done = call(program("secateur"), "run", "t.csv", "--weight", "w", cwd=tmp_path, check=False)
     assert done.returncode and "Traceback" not in done.stdout
-    assert "none negative" in "".join(done.stdout.splitlines()[-6:])
+    assert "needs a weight of 0 or more" in "".join(done.stdout.splitlines()[-6:])
 
 
 @pytest.mark.parametrize("labels", [("no", "yes"), (False, True), (3, 11)])

@@ -9,7 +9,9 @@ import pytest
 from projects import ROOT, call
 
 
-@pytest.mark.parametrize("page", ["table", "blend", "scikit-learn", "grafting"])
+@pytest.mark.parametrize(
+    "page", [pytest.param("table", marks=pytest.mark.slow), "blend", "scikit-learn", "grafting"]
+)
 def test_a_walk_through_runs_as_written(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)

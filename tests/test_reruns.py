@@ -102,7 +102,7 @@ def project(finished, tmp_path):
         case("reordered keys", reorder, []),
         case("reinstalled, with a comment", reinstall, []),
         case("a figure setting", setting(figures={"width": 5}), LAST),
-        case("the lam grid", setting(selection={"lams": [0.1, 30]}), SELECTION),
+        case("the lam grid", setting(selection={"lams": [0.1, 30]}), SELECTION, slow),
         case("the size cap", setting(selection={"max_models": 1}), SELECTION, slow),
         case("the metric", setting(metric="auc"), ["averages", *SELECTION], slow),
         case("the graph", setting(graph={"kind": "rbf"}), ["graph", *SELECTION], slow),

@@ -136,7 +136,9 @@ def test_a_late_error_names_its_row(site, capsys):
 
 def test_predict_frame_keeps_the_index(site):
     frame = customers().sample(frac=1, random_state=0)
-    joined = frame[["customer"]].join(load(site / "model").predict_frame(frame), rsuffix="_predicted")
+    joined = frame[["customer"]].join(
+        load(site / "model").predict_frame(frame).rename(columns={"customer": "customer_predicted"})
+    )
     assert joined.customer.equals(joined.customer_predicted)
 
 

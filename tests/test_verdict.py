@@ -27,12 +27,11 @@ def rare(rows=1500, share=0.05, seed=0):
 def test_a_formula_learns_from_the_newest_block(tmp_path):
     random = np.random.default_rng(0)
     frame = pd.DataFrame({"a": random.normal(size=500), "day": np.arange(500)})
-    # The last of five blocks is the only one in which `b` varies.
-    frame["b"] = np.where(frame.day >= 400, random.normal(size=500), 0)
-    frame["target"] = frame.a + 5 * frame.b + random.normal(0, 0.1, 500)
+    # The slope is 1 in the first four of five blocks and 4 in the last, which makes 1.6 over all rows.
+    frame["target"] = np.where(frame.day >= 400, 4, 1) * frame.a + random.normal(0, 0.1, 500)
     model = load(Project(tmp_path, frame, {"time": "day"}, branches="grafting").inline().model)
     newest = frame[400:]
-    assert np.std(model.predict(newest) - newest.target) < 0.75 * np.std(5 * newest.b)
+    assert np.polyfit(newest.a, model.predict(newest), 1)[0] > 1.25
 
 
 @pytest.mark.parametrize("ship", ["grafting", "grafting-rows", "grafting-features"])

@@ -1,4 +1,4 @@
-# Few fits of different kinds, chosen by the table's size. docs/pools.md explains the rules.
+# Few fits of different kinds, chosen by the table's size. The manual's page on pools has the rules.
 
 # Boosted trees. A fit on 4,000 rows or more stops once it no longer gains, so `rounds` is only a limit.
 - &trees

@@ -8,8 +8,10 @@ from secateur.evaluation.findings import Findings
 from secateur.methods.catalogue import METHODS
 from secateur.tables.writing import write_csv
 
-FILES = ("summary", "folds", "weights", "lam_path", "frontier", "latency", "bags", "terms", "failures")
-FILES += ("confusion", "classes", "thresholds", "residuals", "coverage")
+FILES = (
+    *("summary", "folds", "weights", "lam_path", "frontier", "latency", "bags", "terms", "failures"),
+    *("confusion", "classes", "thresholds", "residuals", "coverage"),
+)
 # Beside the run's own metric, the terminal has room for these.
 SHOWN = ("error", "f1", "auc", "log_loss", "rmse", "mae")
 

@@ -7,7 +7,6 @@ import numpy as np
 from secateur.methods.contract import HeldOut
 from secateur.model.fit import Members
 from secateur.model.intervals import Intervals, difficulty_inputs
-from secateur.pool.families import boosting  # noqa: F401 (puts its code in the cache key)
 from secateur.pool.fitting import fit_recipe
 from secateur.pool.spec import Recipe
 from secateur.split.view import TrainingView
@@ -37,6 +36,8 @@ def fit_intervals(view: TrainingView, held_out: HeldOut) -> Intervals:
     roots = np.sqrt(np.abs(residuals))
     if len(rows) < FEWEST_ROWS or not np.ptp(roots):
         return Intervals(_quantiles(residuals, weight))
+
+    from secateur.pool.families import boosting  # noqa: F401 (puts its code in the cache key)
 
     plain = view.schema.plain_width
     columns = plain if isinstance(view.X, np.ndarray) and plain <= MOST_COLUMNS else 0

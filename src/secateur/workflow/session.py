@@ -183,7 +183,7 @@ class Session:
 
     @cached_property
     def _user_sources(self) -> dict[Path, str]:
-        sources = {}
+        sources: dict[Path, str] = {}
         for config in (experiment.config for experiment in self.experiments):
             for family in {entry.family for entry in config.pool if "." in entry.family}:
                 sources |= class_sources(family, (*sys.path, config.code_folder))
