@@ -30,7 +30,7 @@ docs: $(READY)
 	$(BIN)/python -m secateur.config.reference
 
 bench: $(READY) .venv-autogluon/ready
-	$(BIN)/pip install --quiet -c envs/requirements.txt celer piqp skglm tl2cgen
+	$(BIN)/pip install --quiet -c envs/requirements.txt celer interpret-core piqp shap skglm skrub tl2cgen
 	$(BIN)/python -m benchmarks $(SECTIONS)
 
 $(READY): envs/requirements.txt pyproject.toml

@@ -6,6 +6,7 @@
 results: results/suite
 data_folder: data/suite
 branches: [rse]
+pool: compact
 vary:
   seed: [0, 1, 2]
 
