@@ -213,12 +213,14 @@ def test_weights_act_as_repeats_whatever_the_order_of_rows_or_the_threads():
         np.testing.assert_array_equal(fit_hinges(repeated, Constraints()).formula.predict(X), expected)
 
 
-@pytest.mark.parametrize("cell", [1e12, -1e300])
-def test_one_huge_cell_changes_little(cell):
+@pytest.mark.parametrize(("cell", "rows"), [(1e12, 1), (-1e300, 1), (1e100, 5)])
+def test_huge_cells_change_little(cell, rows):
     (X, noise), new = numbers(), numbers(seed=1)[0]
     y = np.abs(X[:, 0]) + X[:, 1] + noise
-    X[7, :2] = cell
-    assert np.std(GraftingRegressor(cv=3).fit(X, y).predict(new) - np.abs(new[:, 0]) - new[:, 1]) < 0.15
+    X[:rows, :2] = cell
+    assert np.std(GraftingRegressor(cv=3).fit(X, y).predict(new) - np.abs(new[:, 0]) - new[:, 1]) < (
+        0.15 if rows == 1 else 0.25
+    )
 
 
 def test_no_term_rests_on_a_handful_of_rows():

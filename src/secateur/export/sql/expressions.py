@@ -13,9 +13,9 @@ _RUN = 40
 
 def number(value: float) -> Expression:
     """With an exponent, since DuckDB takes any other literal for a decimal, whose products overflow."""
-    digits = repr(abs(float(value)))
+    digits = repr(abs(float(value))).removesuffix(".0")
     literal = exp.Literal(this=digits if "e" in digits else f"{digits}e0", is_string=False)
-    return exp.Paren(this=exp.Neg(this=literal)) if value < 0 else literal
+    return exp.Neg(this=literal) if value < 0 else literal
 
 
 def string(value: str) -> Expression:

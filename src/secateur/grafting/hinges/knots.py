@@ -8,12 +8,17 @@ from secateur.jit import kernel
 _END_ROWS = 3
 # A knot may move this share of the way to the next quantile, to reach a round value.
 _LEEWAY = 0.35
+# A value this many times farther out than is typical is a code, such as 1e300, however often it occurs.
+_WILD = 1e9
 
 
 def place_knots(values: np.ndarray, counts: np.ndarray, intervals: int) -> tuple[np.ndarray, float]:
     """Return up to `intervals` + 1 rising knots, and the median. Row i stands for counts[i] rows."""
     distinct, which = np.unique(values, return_inverse=True)
     mass = np.bincount(which, counts)
+    distances = np.abs(distinct / 2 - distinct[len(distinct) // 2] / 2)
+    if (typical := np.median(distances[distances > 0]) if len(distinct) > 4 else 0) > 0:
+        distinct, mass = (each[distances / _WILD <= typical] for each in (distinct, mass))
     below = np.cumsum(mass)
     median = distinct[np.searchsorted(below, below[-1] / 2)]
     spare = min(_END_ROWS, 1 + below[-1] // 100)
