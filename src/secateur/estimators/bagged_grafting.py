@@ -65,7 +65,9 @@ class _BaggedGrafting(FormulaEstimator):
         # With `top="all"` the tuning rows choose nothing, and a few bags show what errors to expect.
         tried = min(self.bags, _TRIAL_BAGS) if self.top == "all" else self.bags
         tuned = graft_bags(rows, found.raw, draw, range(tried))
-        evidence = FormulaEvidence(view, smooth_metric(view.classes), rows, found, {draw: tuned}, counts)
+        evidence = FormulaEvidence(
+            view, smooth_metric(view.classes), rows, found, {draw: tuned}, counts, timed=False
+        )
         bagging = Bagging(evidence, found.raw)
         choice = (
             bagging.weighted_choice(draw)

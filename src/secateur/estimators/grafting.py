@@ -94,7 +94,7 @@ class _Grafting(FormulaEstimator):
         self._keep_graft(table, rows, graft(rows, asked))
 
     def _keep_graft(self, table: TrainingTable, rows: FormulaRows, found: Graft) -> None:
-        evidence = FormulaEvidence(rows.view, smooth_metric(rows.view.classes), rows, found)
+        evidence = FormulaEvidence(rows.view, smooth_metric(rows.view.classes), rows, found, timed=False)
         self._keep("grafting", plain(evidence), table)
         self.basis_ = found.fitted.basis
 

@@ -99,10 +99,12 @@ def _row_losses(table: LabelledTable, formula: Formula, rows: np.ndarray) -> np.
     return -np.log(np.maximum(predictions[np.arange(len(rows)), y], 1e-6))
 
 
+def _counts(table: LabelledTable) -> np.ndarray:
+    return as_counts(table.weights, int(np.count_nonzero(table.weights)))
+
+
 def _held_counts(table: LabelledTable, splits: list[RowSplit]) -> np.ndarray:
-    return as_counts(table.weights, np.count_nonzero(table.weights))[
-        np.concatenate([held for _, held in splits])
-    ]
+    return _counts(table)[np.concatenate([held for _, held in splits])]
 
 
 def _excess(
@@ -118,7 +120,7 @@ def _excess(
 def _well_supported(table: LabelledTable, formula: Formula) -> bool:
     """Whether each term's square is spread over more than a handful of rows."""
     assert formula.features is not None
-    counts, lean = as_counts(table.weights, np.count_nonzero(table.weights)), formula.without_unused_factors()
+    counts, lean = _counts(table), formula.without_unused_factors()
     z = ((lean.features or formula.features)(table.X) - lean.centre) / lean.scale
     for term in lean.terms:
         sizes = np.abs(z[:, list(term)].prod(axis=1))

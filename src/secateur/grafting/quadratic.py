@@ -21,7 +21,7 @@ def minimise(H: np.ndarray, gradient: np.ndarray, start: np.ndarray, lam: float,
     if _sweeps(H, g, w, lam, enough):
         return w
     U, members = np.empty(H.shape), np.argsort(w == 0, kind="stable")
-    size = np.count_nonzero(w)
+    size = int(np.count_nonzero(w))
     # LAPACK's lower factor, in its column order, is our upper one.
     factor, failed = dpotrf(_among(H, members[:size]).T, lower=True, clean=False, overwrite_a=True)
     # Where rounding has left H short of positive, the weights enter one at a time instead.

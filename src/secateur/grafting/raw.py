@@ -113,9 +113,9 @@ def _quantity(cells: np.ndarray, column: int, bounds: Bounds) -> Quantity:
     sample = sample[~np.isnan(sample)]
     fill = float(np.partition(sample, len(sample) // 2)[len(sample) // 2]) if len(sample) else 0.0
     # Distinct values, so that the range is the same for a repeated row as for a weighted one.
-    seen = () if bounds == "none" else np.unique(cells[~np.isnan(cells)])
+    seen = cells[:0] if bounds == "none" else np.unique(cells[~np.isnan(cells)])
     if len(seen):
-        low, high = tame_range(np.asarray(seen), float(seen[len(seen) // 2]))
+        low, high = tame_range(seen, float(seen[len(seen) // 2]))
         if bounds == "range" or (low, high) != (seen[0], seen[-1]):
             return _rounded(Quantity(column, min(max(fill, low), high), low, high))
     return Quantity(column, fill, -UNBOUNDED, UNBOUNDED)

@@ -94,6 +94,10 @@ def _compressed(X: Any, rows: np.ndarray) -> sparse.csr_array:
 def _transposed(X: Any, rows: np.ndarray) -> np.ndarray:
     # Only a large single-precision table stays so: there, doubling its size would cost the most.
     Z = np.empty((X.shape[1], len(rows)), X.dtype if X.shape[1] * len(rows) >= 1 << 24 else np.float64)
+    if not is_sparse(X) and X.flags.f_contiguous:
+        for row, column in zip(Z, X.T, strict=True):
+            row[:] = column if len(rows) == len(column) else column[rows]
+        return Z
     step = max((1 << (20 if is_sparse(X) else 15)) // X.shape[1], 64)
     for start in range(0, len(rows), step):
         block = X[rows[start : start + step]]

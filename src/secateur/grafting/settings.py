@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
+from typing import Any
 
 from secateur.errors import InputError, require_choice
 
@@ -117,8 +118,9 @@ class FormulaSettings:
     def raw(self) -> Settings:
         if self.lam is not None:
             require_positive("lam", self.lam)
-        given = {field.name: getattr(self, field.name) for field in fields(Settings)}
-        return Settings(**given | {"degree": 2 if self.degree is None else self.degree})
+        given: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(Settings)}
+        given["degree"] = 2 if self.degree is None else self.degree
+        return Settings(**given)
 
 
 def require_count(name: str, value: object, least: int = 1) -> None:

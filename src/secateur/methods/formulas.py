@@ -56,12 +56,16 @@ class FormulaDesign(Design):
 
 @dataclass(frozen=True)
 class FormulaEvidence(Evidence):
-    """`bags` were fitted without the tuning rows. `counts` are how many of the best to try averaging."""
+    """`bags` were fitted without the tuning rows. `counts` are how many of the best to try averaging.
+
+    Only a run compares its methods' times, so an estimator's evidence is not `timed`.
+    """
 
     rows: FormulaRows
     graft: Graft
     bags: dict[BagDraw, list[Formula]] = field(default_factory=dict)
     counts: Sequence[int] = ()
+    timed: bool = True
 
     @cached_property
     def reading(self) -> float:
@@ -70,20 +74,24 @@ class FormulaEvidence(Evidence):
 
     def formula(self, formula: Formula, folds: Sequence[FoldFormula], **tags: float) -> MethodFit:
         """`folds` hold the same method fitted on fewer rows, whose predictions set the decision rule."""
-        rows, timed = self.rows, self.rows.table.X[:_TIMED_ROWS]
+        rows = self.rows
         design = FormulaDesign(rows.on_view(formula), rows.on_view(folds[0].formula) if folds else None)
         held_out, decision = rows.held_out(folds), Decision()
         if held_out:
             decision = self.metric.rule(self.view.labels(held_out.rows), held_out.predictions)
-        start = time.process_time()
-        formula.predict(timed)
-        latency = self.reading + 1e6 * (time.process_time() - start) / timed.shape[0]
+        latency = self._latency(formula) if self.timed else np.nan
         return MethodFit(design, decision, formula.size, latency, held_out, dict(tags))
 
     def raw_formula(self, basis: RawBasis, whole: Formula, tuned: Formula, **tags: float) -> MethodFit:
         """Both are over the raw columns, and `tuned` was fitted without the tuning rows."""
         attached = basis.columns.attached
         return self.formula(attached(whole), [FoldFormula(self.rows.tuning[1], attached(tuned))], **tags)
+
+    def _latency(self, formula: Formula) -> float:
+        X = self.rows.table.X[:_TIMED_ROWS]
+        start = time.process_time()
+        formula.predict(X)
+        return self.reading + 1e6 * (time.process_time() - start) / X.shape[0]
 
 
 def wording(schema: Schema, target: Target) -> Wording:

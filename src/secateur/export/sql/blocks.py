@@ -38,7 +38,7 @@ def _steps(block: Steps, place: int, x: Expression, levels: Sequence[str]) -> Ex
 def _level_values(block: LevelValues, place: int, x: Expression, levels: Sequence[str]) -> Expression:
     *values, otherwise = block.run(place)
     listed: dict[float, list[str]] = {}
-    for code in np.flatnonzero(np.not_equal(values, otherwise)):
+    for code in np.flatnonzero(np.not_equal(values, otherwise)).tolist():
         listed.setdefault(values[code], []).append(levels[code])
     return case([(among(x, listed[value]), number(value)) for value in sorted(listed)], number(otherwise))
 

@@ -126,7 +126,7 @@ def _prices(whole: Grower, long: Draft) -> np.ndarray:
         loss = trainer.points(long)[0].loss
         dispersion = float(np.sum(loss.residual**2 / loss.curvature))
     axes = trainer.catalogue.pieces[long.keys, 0, AXIS]
-    doubtful = np.isinf(whole.dictionary.within).all(axis=1)[axes]
+    doubtful = np.isinf(whole.dictionary.within.min(axis=1)[axes])
     order = np.argsort(-np.abs(long.weights).sum(axis=0), kind="stable")
     doubtful[order[np.unique(axes[order], return_index=True)[1]]] = False
     return np.where(doubtful, _DOUBTFUL_PRICE, _TERM_PRICE) * dispersion / (2 * trainer.counts.sum())

@@ -43,7 +43,7 @@ class HingeTerms:
         roots, gram = np.sqrt(row_weights), np.zeros((len(self.costs) + 1,) * 2)
         for start in range(0, len(rows), _GRAM_ROWS):
             some = slice(start, start + _GRAM_ROWS)
-            block = self._expand(rows[some], roots[some]).astype(dtype, copy=False)
+            block: np.ndarray = self._expand(rows[some], roots[some]).astype(dtype, copy=False)
             gram += block @ block.T
         return gram
 
