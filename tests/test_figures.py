@@ -111,7 +111,7 @@ def test_bags_show_the_runs_metric_against_plain_grafting(metric, label):
     (panel,) = make_charts(findings)["bags_rows"]
     assert label in panel.y.label
     np.testing.assert_allclose(marks(panel)["50% removed"].y, [0.5, 0.1])
-    np.testing.assert_allclose(marks(panel)["plain grafting"].y, 0.16)
+    np.testing.assert_allclose(marks(panel)["the main formula"].y, 0.16)
 
 
 def test_the_frontiers_axis_is_the_setting():

@@ -80,6 +80,7 @@ def test_with_shuffled_labels_no_method_beats_chance(tmp_path):
         *METHODS,
         *FORMULAS,
         "grafting-online",
+        "grafting-batch",
         "bayes-point",
         "logistic-regression",
         "svm",

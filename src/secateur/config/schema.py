@@ -253,15 +253,14 @@ class GraftingSection(Section):
         "features", description="What `grafting-features` removes: base features or their products."
     )
     comparisons: bool = Field(
-        True, description="Also fit the other mode, logistic regression, an SVM and a BPM."
+        True, description="Also fit raw products in each mode, logistic regression, an SVM and a BPM."
     )
 
     @property
     def formula(self) -> FormulaSettings:
         given = self.model_dump(include={field.name for field in fields(FormulaSettings)})
-        return FormulaSettings(
-            **given | {"monotone": tuple(sorted(self.monotone.items())), "barred": tuple(self.barred)}
-        )
+        given.update(monotone=tuple(sorted(self.monotone.items())), barred=tuple(self.barred))
+        return FormulaSettings(**given)
 
 
 class FiguresSection(Section):

@@ -21,8 +21,13 @@ def bags(findings: Findings, method: str) -> Chart:
         )
         for index, (rate, own) in enumerate(sorted(grouped(rows, "rate").items()))
     ]
-    (plain,) = grouped(findings.tables["summary"], "method")["grafting"]
-    marks.append(level(x, plain[findings.metric], GREY, "plain grafting"))
+    summary = grouped(findings.tables["summary"], "method")
+    # Both modes are listed where the main formula may have bends, which bags lack.
+    alike = {"grafting-batch", "grafting-online"} <= set(summary)
+    name, label = (
+        ("grafting-batch", "one formula without bends") if alike else ("grafting", "the main formula")
+    )
+    marks.append(level(x, summary[name][0][findings.metric], GREY, label))
     return [Plot(method, x, scales.upward(metric_label(findings.metric), marks), marks)]
 
 

@@ -17,11 +17,15 @@ PAIR_FEATURES = 150
 
 @dataclass(frozen=True)
 class RawBasis:
-    """What bags and comparisons build on: raw products, with the lam that the last fold chose for them."""
+    """What bags and comparisons build on: raw products, with the lam that the last fold chose for them.
+
+    `rivalled` says that hinges were tried too, so the main formula may not be of raw products.
+    """
 
     columns: RawColumns
     settings: Settings
     start: RawStart
+    rivalled: bool
 
     def on(self, table: LabelledTable) -> RawTable:
         return RawTable(
@@ -59,7 +63,9 @@ def graft_table(
         fitted = raw.fitted(start.lam, splits, [start.tuned])
     else:
         fitted = fit_hinges(raw.table, constraints) if outclassed else best_formula(raw, start, constraints)
-    return Graft(fitted, RawBasis(raw.columns, raw.settings, start))
+    return Graft(
+        fitted, RawBasis(raw.columns, raw.settings, start, "hinges" in bases and suits_hinges(table))
+    )
 
 
 def regraft(table: LabelledTable, asked: FormulaSettings, lam: float, start: Formula) -> Graft:

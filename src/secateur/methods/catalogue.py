@@ -112,7 +112,7 @@ _ENTRIES = [
     ),
     Method(
         "grafting",
-        "One formula: a sum of selected columns and their products.",
+        "One formula: a sum of bends, steps and categories of the columns, and their products.",
         "averages",
         "secateur.methods.formulas:plain",
         ships=True,
@@ -122,7 +122,7 @@ _ENTRIES = [
     ),
     Method(
         "grafting-rows",
-        "The average of formulas fitted to random subsets of the rows.",
+        "The average of formulas without bends, fitted to random subsets of the rows.",
         "averages",
         "secateur.methods.bagging:without_rows",
         ships=True,
@@ -132,7 +132,7 @@ _ENTRIES = [
     ),
     Method(
         "grafting-features",
-        "The average of formulas fitted to random subsets of the features.",
+        "The average of formulas without bends, fitted to random subsets of the features.",
         "averages",
         "secateur.methods.bagging:without_features",
         ships=True,
@@ -142,13 +142,13 @@ _ENTRIES = [
     ),
     Method(
         "grafting-online",
-        "For comparison: grafting that looks at each candidate term only once.",
+        "For comparison: a formula without bends, which looks at each candidate term only once.",
         "comparisons",
         "secateur.methods.comparisons:online",
     ),
     Method(
         "grafting-batch",
-        "For comparison: grafting that goes on until no candidate term helps.",
+        "For comparison: one formula without bends, like those that are averaged.",
         "comparisons",
         "secateur.methods.comparisons:batch",
     ),

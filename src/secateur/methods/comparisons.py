@@ -24,11 +24,11 @@ class SingleDesign(Design):
 
 
 def online(evidence: FormulaEvidence) -> MethodFit | None:
-    return _in_other_mode(evidence, "online")
+    return _raw_in_mode(evidence, "online")
 
 
 def batch(evidence: FormulaEvidence) -> MethodFit | None:
-    return _in_other_mode(evidence, "batch")
+    return _raw_in_mode(evidence, "batch")
 
 
 def bayes_point(evidence: FormulaEvidence) -> MethodFit | None:
@@ -59,10 +59,10 @@ def svm(evidence: FormulaEvidence) -> MethodFit:
     return replace(fit, notes=(f"The `svm` comparison trains on a random sample of {SVM_ROWS:,} rows.",))
 
 
-def _in_other_mode(evidence: FormulaEvidence, mode: str) -> MethodFit | None:
-    """Raw products at their own lam. The two modes are so alike that one's held-out rows serve both."""
+def _raw_in_mode(evidence: FormulaEvidence, mode: str) -> MethodFit | None:
+    """Unless that is the main formula. The two modes are so alike that one's held-out rows serve both."""
     basis = evidence.graft.raw
-    if basis is None or basis.settings.mode == mode:
+    if basis is None or (basis.settings.mode == mode and not basis.rivalled):
         return None
     raw = replace(basis, settings=replace(basis.settings, mode=mode)).on(evidence.rows.table)
     return evidence.raw_formula(basis, raw.fit(basis.start.lam), basis.start.tuned)
