@@ -79,7 +79,7 @@ def train(folder: str, path: str, target: str, id_column: str) -> None:
     from autogluon.tabular import TabularPredictor
 
     frame = pd.read_csv(path, na_values=[" "]).drop(columns=id_column or [])
-    TabularPredictor(target, path=f"{folder}.partial", verbosity=0).fit(frame)
+    TabularPredictor(target, path=f"{folder}.partial", verbosity=0).fit(frame, num_cpus=1)
     Path(f"{folder}.partial").rename(folder)
 
 

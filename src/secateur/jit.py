@@ -37,7 +37,8 @@ def kernel(function: Callable[..., Any] | None = None, *, inline: bool = False) 
     }
     if inline:
         # Without Numba's runtime, which would count references to each array at every call.
-        return numba.njit(**options | {"forceinline": True, "_nrt": False})(function)
+        options.update(forceinline=True, _nrt=False)
+        return numba.njit(**options)(function)
     # Numba reads the folder when it decorates, so other libraries' kernels keep their own.
     with global_compiler_lock:
         previous = _config.CACHE_DIR

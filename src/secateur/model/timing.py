@@ -12,20 +12,24 @@ import numpy as np
 
 from secateur.model.fit import Members
 
-# A batch is cut short where it would take longer than this, as such rows gain little from being together.
-BATCH_ROWS, BATCH_SECONDS = 2000, 0.01
-PROBE_ROWS = 64
+# A short batch pays for calls and for filling the processor's caches, so only a very slow one is cut short.
+BATCH_ROWS, BATCH_SECONDS = 2000, 0.3
+PROBE_ROWS, FEWEST_ROWS = 64, 250
 
 
 def batch_microseconds(predict: Callable[[Any], Any], X: Any, repeats: int = 3) -> float:
     """Microseconds a row, in a long batch of rows like those of the matrix X."""
-    rows = np.arange(BATCH_ROWS) % X.shape[0]
+    # From all over X, as neighbouring rows of a sorted table take the same paths and so are quicker.
+    rows = np.resize(np.random.default_rng(0).permutation(X.shape[0])[:BATCH_ROWS], BATCH_ROWS)
     probe = X[rows[:PROBE_ROWS]]
     predict(probe)
-    count = int(np.clip(PROBE_ROWS * BATCH_SECONDS / max(seconds(predict, probe), 1e-9), 250, BATCH_ROWS))
-    batch = X[rows[:count]]
+    affordable = PROBE_ROWS * BATCH_SECONDS / max(seconds(predict, probe), 1e-9)
+    batch = X[rows[: int(np.clip(affordable, FEWEST_ROWS, BATCH_ROWS))]]
     batch = np.asfortranarray(batch) if isinstance(batch, np.ndarray) else batch
-    return 1e6 * min(seconds(predict, batch) for _ in range(repeats)) / count
+    taken = [seconds(predict, batch)]
+    while len(taken) < repeats and sum(taken) < BATCH_SECONDS:
+        taken.append(seconds(predict, batch))
+    return 1e6 * min(taken) / batch.shape[0]
 
 
 def row_microseconds(predict: Callable[[Any], Any], rows: Sequence[Any]) -> float:
