@@ -88,9 +88,11 @@ class FormulaEvidence(Evidence):
         return self.formula(attached(whole), [FoldFormula(self.rows.tuning[1], attached(tuned))], **tags)
 
     def _latency(self, formula: Formula) -> float:
-        X = self.rows.table.X[:_TIMED_ROWS]
+        X, fit = self.rows.table.X[:_TIMED_ROWS], formula.as_fit()
+        # The first call prepares the fit's arrays.
+        fit.predict(X[:2])
         start = time.process_time()
-        formula.predict(X)
+        fit.predict(X)
         return self.reading + 1e6 * (time.process_time() - start) / X.shape[0]
 
 
