@@ -118,6 +118,11 @@
   when: {sparse: false, rows: [0, 19999], cells: [0, 500000], columns: [0, 200], classes: [0, 30]}
   params: {max_features: 0.5}
   grid: {n_estimators: [25, 100]}
+- family: extra_trees
+  when: {sparse: false, rows: [3000, 19999], columns: [0, 12], classes: [0, 30]}
+  task: classification
+  scaling: rank
+  params: {max_features: sqrt}
 
 # Sparse tables.
 - family: xgboost
