@@ -82,6 +82,13 @@ def test_copies_are_dealt_by_class_and_join_their_groups():
     assert (fold[:100] == fold[100:]).all() and (fold[::4].repeat(4) == fold).all()
 
 
+def test_a_few_copies_leave_the_other_rows_in_scikit_learns_folds():
+    copies = np.concatenate([np.arange(195), np.arange(5)])
+    y, rows = (copies % 3 == 0).astype(float), np.arange(200)
+    fold, plain = (Dealer(y, True, 0, copies=each).deal(rows, 5) for each in (copies, None))
+    np.testing.assert_array_equal(fold, plain[copies])
+
+
 @pytest.mark.parametrize("dataset", [{}, {"holdout": [600, 200, 400]}])
 def test_random_labels_with_each_row_twice_score_chance(tmp_path, dataset):
     frame = table(600).assign(target=np.random.default_rng(1).choice(["no", "yes"], 600))

@@ -12,6 +12,9 @@ from secateur.split.folds import FINAL, PARTS, Folds, Split, forward, leave_one_
 
 # Copies may join groups until this many times fewer are left.
 MAX_MERGING = 3
+# Up to this share of copies, every other row stays in the fold that scikit-learn gives it. With more, moving
+# them would unbalance the folds, so the originals are dealt alone.
+FEW_COPIES = 0.05
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,16 @@ class Dealer:
     def _deal_copies(
         self, rows: np.ndarray, copies: np.ndarray, labelled: np.ndarray, count: int
     ) -> np.ndarray:
-        # The first labelled row of each set of copies is dealt, and the others follow it.
+        # The first labelled row of each set of copies is its original, which the others follow.
         labelled_first = np.argsort(~labelled, kind="stable")
         distinct, first = np.unique(copies[labelled_first], return_index=True)
         originals = np.sort(labelled_first[first])
         by_copy = np.empty(len(distinct), int)
-        dealt = replace(self, copies=None).deal(rows[originals], count)
+        plain = replace(self, copies=None)
+        if len(originals) >= (1 - FEW_COPIES) * len(rows):
+            dealt = plain.deal(rows, count)[originals]
+        else:
+            dealt = plain.deal(rows[originals], count)
         by_copy[np.searchsorted(distinct, copies[originals])] = dealt
         return by_copy[np.searchsorted(distinct, copies)]
 
