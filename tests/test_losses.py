@@ -99,7 +99,7 @@ def test_a_failed_run_leaves_the_working_results_and_their_cache(folder):
     model, verdict = contents(folder / "results/t/model"), (folder / "results/t/verdict.txt").read_text()
     (folder / "new").mkdir()
     table().assign(w=-1).to_csv("new/t.csv", index=False)
-    assert "none negative" in call(*RUN, "new/t.csv", "--weight", "w", check=False).stdout
+    assert "needs a weight of 0 or more" in call(*RUN, "new/t.csv", "--weight", "w", check=False).stdout
     assert contents(folder / "results/t/model") == model
     assert (folder / "results/t/verdict.txt").read_text() == verdict
     main(["cache", "--clear"])
