@@ -14,7 +14,7 @@ from projects import ROOT, Project, table
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import FitFailedWarning
 from sklearn.metrics import mean_absolute_error, roc_auc_score
-from sklearn.model_selection import TimeSeriesSplit
+from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -234,8 +234,8 @@ def test_free_text_does_as_well_as_tf_idf(shared_data):
 @pytest.mark.parametrize("pool", ["default", "compact"])
 def test_insurance_is_predicted_as_well_as_by_absolute_loss_boosting(shared_data, pool):
     frame = pd.read_csv(shared_data / "suite" / "insurance.csv")
-    X, y, held = frame.iloc[:, :-1], frame.iloc[:, -1], frame.index % 3 == 0
-    estimator = SelectiveEnsembleRegressor(pool, metric="mae").fit(X[~held], y[~held])
-    reference = HistGradientBoostingRegressor(loss="absolute_error").fit(pd.get_dummies(X)[~held], y[~held])
-    ours, theirs = estimator.predict(X[held]), reference.predict(pd.get_dummies(X)[held])
-    assert mean_absolute_error(y[held], ours) < mean_absolute_error(y[held], theirs)
+    X, y, folds = frame.iloc[:, :-1], frame.iloc[:, -1], KFold(3, shuffle=True, random_state=0)
+    ours = cross_val_predict(SelectiveEnsembleRegressor(pool, metric="mae"), X, y, cv=folds)
+    reference = HistGradientBoostingRegressor(loss="absolute_error")
+    theirs = cross_val_predict(reference, pd.get_dummies(X), y, cv=folds)
+    assert mean_absolute_error(y, ours) < mean_absolute_error(y, theirs)

@@ -32,7 +32,8 @@ def _own(module: str, settings: str, shared: str, **rest: Any) -> Family:
 
 
 _STAGED: dict[str, Any] = {"shared": "stage", "absolute": {"loss": "absolute"}, "averaged": True}
-_MEDIANS = {"objective": "reg:absoluteerror"}
+# The median of a small leaf is noisy.
+_MEDIANS = {"objective": "reg:absoluteerror", "min_child_weight": 15}
 
 # Among entries of equal priority, families train in this order: the cheap ones first.
 FAMILIES = {
