@@ -53,6 +53,8 @@ class Selector:
     calibrate: bool = True
     guarded: bool = True
     solver: str = "active-set"
+    # Calibrated blends by their folds and weights. Many limits and settings end in the same weights.
+    calibrations: dict[tuple[object, bytes], Blend] = field(default_factory=dict, repr=False, compare=False)
 
     def grid(self, lams: Sequence[float], ridge: float = RIDGE) -> list[Setting]:
         """Settings to choose from, the most cautious first."""
@@ -144,7 +146,10 @@ class Selector:
         problem, labels, members = self.problem, self.labels(setting.folds), np.flatnonzero(weights)
         blend, decision = Blend(weights[members].tolist()), Decision()
         if self.calibrate and problem.loss == "squared" and labels.classes:
-            blend = calibrated(blend, problem.predictions.members(members), labels)
+            key = (setting.folds, weights.tobytes())
+            if key not in self.calibrations:
+                self.calibrations[key] = calibrated(blend, problem.predictions.members(members), labels)
+            blend = self.calibrations[key]
         if self.metric.rule is not most_likely:
             decision = self.metric.rule(labels, blend(problem.predictions.members(members)))
         objective, gap = problem.measure(setting, weights, among)
