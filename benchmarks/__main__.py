@@ -5,10 +5,11 @@ from dataclasses import astuple
 from importlib import import_module
 
 SPEED = ("solver", "selection", "graph", "grafting_speed", "reading", "interfaces")
-STUDIES = ("serving", "pool", "suite", "end_to_end", "few_labels", "grafting_accuracy", "large_run", "shapes")
-STUDIES += ("intervals", "metrics", "reasons")
-STUDIES += ("grafting_formula", "grafting_ebm")
-STUDIES += ("tabarena", "words")
+STUDIES = (
+    *("tabarena", "words", "shapes", "large_run", "end_to_end"),
+    *("suite", "pool", "few_labels", "metrics", "intervals", "conformal"),
+    *("serving", "reasons", "grafting_formula", "grafting_ebm", "grafting_accuracy"),
+)
 
 
 def main() -> None:
