@@ -15,6 +15,8 @@ from secateur.pool.spec import Recipe, family_of
 from secateur.split.view import InnerFold, TrainingView
 
 LEAST_AVERAGED, MOST_AVERAGED, LEAST_SHARE = 3, 5, 0.6
+# A member is timed on four folds of five and ships refitted on all. Many families grow with the rows.
+REFIT_GROWTH = 1.25
 
 
 def averaged_folds(view: TrainingView) -> tuple[InnerFold, ...]:
@@ -102,8 +104,9 @@ class RecipeLearner:
 
     def microseconds(self, fitted: Any, view: TrainingView, rows: np.ndarray) -> np.ndarray:
         costs = member_costs(fitted, view.X[rows[:BATCH_ROWS]])
-        single = family_of(self.family).averaged and not isinstance(fitted, MeanFit)
-        return costs * (max(self.shipped_folds, 1) if single else 1)
+        if not family_of(self.family).averaged:
+            return REFIT_GROWTH * costs
+        return costs * (1 if isinstance(fitted, MeanFit) else max(self.shipped_folds, 1))
 
 
 class LoneLearner:
