@@ -117,3 +117,22 @@ class Separate(Shape):
 
     def only(self, members: Sequence[int]) -> Self:
         return replace(self, shapes=tuple(self.shapes[member] for member in members))
+
+
+class StagedShape(Shape):
+    """A shape whose member m starts from `base` and uses the first `stops[m]` of one sequence of trees."""
+
+    base: np.ndarray
+    stops: np.ndarray
+
+    @property
+    def members(self) -> int:
+        return len(self.stops)
+
+    @property
+    def outputs(self) -> int:
+        return len(self.base)
+
+    @property
+    def work(self) -> np.ndarray:
+        return self.stops

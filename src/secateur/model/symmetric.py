@@ -11,7 +11,7 @@ from secateur.jit import kernel
 from secateur.model.lanes import backwards, bits, load, mask_of, repeat, store, where
 from secateur.model.leaf_tables import PAGE, look_up
 from secateur.model.part import Floats1, Floats2, Ints1, Ints2, RowStep, Singles2, chained, prepared
-from secateur.model.shape import Shape
+from secateur.model.shape import StagedShape
 
 MAX_DEPTH = 8
 ROWS = 64
@@ -19,7 +19,7 @@ HUGE = np.finfo(np.float64).max
 
 
 @dataclass(frozen=True, eq=False)
-class SymmetricTrees(Shape):
+class SymmetricTrees(StagedShape):
     """Member m scores `base` plus the sum of the first `stops[m]` trees.
 
     `feature` and `threshold` are (trees, depth). A row's answers to "feature > threshold?" are the bits of
@@ -31,18 +31,6 @@ class SymmetricTrees(Shape):
     values: Singles2
     base: Floats1
     stops: Ints1
-
-    @property
-    def members(self) -> int:
-        return len(self.stops)
-
-    @property
-    def outputs(self) -> int:
-        return len(self.base)
-
-    @property
-    def work(self) -> np.ndarray:
-        return self.stops
 
     def check(self, inputs: int) -> None:
         trees, depth = self.feature.shape

@@ -8,7 +8,7 @@ import numpy as np
 
 from secateur.model.features import is_sparse
 from secateur.model.part import Flags1, Floats1, Floats2, Ints1, Ints2, prepared
-from secateur.model.shape import Shape
+from secateur.model.shape import StagedShape
 from secateur.model.tree_sweep import SWEEP_ROWS, Sweep
 from secateur.model.tree_walk import looped_nodes, walk
 
@@ -41,7 +41,7 @@ def single_precision(thresholds: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True, eq=False)
-class Trees(Shape):
+class Trees(StagedShape):
     """Member m scores `base` plus the sum, or the `mean`, of the first `stops[m]` trees.
 
     Only splits are nodes. Tree t has those from `starts[t]` to `starts[t + 1]`, its root first. A row goes to
@@ -93,18 +93,6 @@ class Trees(Shape):
             stops=np.array([len(trees)] if stops is None else stops),
             **rest,
         )
-
-    @property
-    def members(self) -> int:
-        return len(self.stops)
-
-    @property
-    def outputs(self) -> int:
-        return len(self.base)
-
-    @property
-    def work(self) -> np.ndarray:
-        return self.stops
 
     def check(self, inputs: int) -> None:
         nodes, sizes = len(self.feature), np.diff(self.starts)
