@@ -71,7 +71,7 @@ def our_outcomes(dataset: Dataset, folders: dict[str, Path], goal: Goal) -> Iter
         evidence, test = split_pool(dataset, split, pool, predictions, graphs[split.name], settings)
         fits = {"rse-soft": rse.soft(evidence), "best-single": baselines.best_single(evidence)}
         name = choose(evidence, fits, "auto")
-        yield Outcome(split.name, name, fits[name], fits[name].design.predict(test))
+        yield Outcome(split.name, name, fits[name], fits[name].predict(test))
 
 
 def cost_in_hindsight(scorer: Scorer, outcomes: list[Outcome]) -> float:

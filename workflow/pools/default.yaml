@@ -55,6 +55,11 @@
 - <<: *xgboost
   when: {sparse: false, rows: [3000, 19999], columns: [0, 300], classes: [0, 5]}
   params: {max_depth: 7, learning_rate: 0.05, subsample: 0.8, colsample_bytree: 0.4, min_child_weight: 2}
+- <<: *xgboost
+  when: {sparse: false, rows: [1000, 19999], columns: [301, 2000], classes: [0, 2]}
+  params: {max_depth: 7, learning_rate: 0.1, subsample: 0.8, colsample_bytree: 0.15, min_child_weight: 0.5, max_bin: 32}
+  grid:
+    n_estimators: [30, 60, 120, 250]
 
 - family: grafting
   when: {sparse: false, rows: [300, 39999], columns: [0, 300], classes: [0, 10]}
@@ -66,17 +71,17 @@
   family: network
   when: {sparse: false, rows: [300, 2999], columns: [0, 300]}
   derive: [means]
-  params: {depth: 2}
+  params: {width: 64}
   grid: *stages
 - <<: *network
   when: {sparse: false, rows: [3000, null]}
   task: classification
-  params: {max_steps: 2000}
+  params: {width: 96, epochs: 40}
 - <<: *network
   when: {sparse: false, rows: [3000, null]}
   task: regression
   derive: [means, arithmetic]
-  params: {dropout: 0, weight_decay: 0.1, epochs: 40}
+  params: {width: 96, dropout: 0, weight_decay: 0.1, epochs: 60, max_steps: 4000}
 
 # Linear models.
 - family: logistic_regression
@@ -100,6 +105,13 @@
   grid:
     n_neighbors: [1, 2, 4, 8, 15, 26, 50]
     weights: [uniform, distance]
+- family: knn
+  when: {sparse: false, rows: [300, 49999], columns: [2, 120], classes: [0, 30]}
+  scaling: learnt
+  max_rows: 50000
+  grid:
+    n_neighbors: [1, 2, 4, 8, 15, 26, 50]
+    weights: [distance]
 - family: svm
   when: {rows: [0, 4999], classes: [0, 30]}
   params: {gamma: 0.25x}
@@ -112,6 +124,7 @@
 - family: gaussian_process
   when: {sparse: false, rows: [0, 2999], columns: [0, 300]}
   scaling: rank
+  derive: [arithmetic]
   grid: {noise: [0.3, 1, 3]}
 
 - family: extra_trees

@@ -157,8 +157,8 @@ class PoolEntry(Section):
         {}, description="Parameters with lists of values: a model per combination."
     )
     copies: Count | None = Field(None, description="Repeat each model with `random_state` 0, 1, ...")
-    scaling: Literal["standard", "rank", "none"] = Field(
-        "standard", description="How numeric columns are scaled."
+    scaling: Literal["standard", "rank", "learnt", "none"] = Field(
+        "standard", description="How numeric columns are scaled. `learnt` mixes all columns into a few."
     )
     max_rows: Count | None = Field(
         None, description="Train on a sample this large. Some families have their own limit."

@@ -49,7 +49,7 @@ class SelectiveEnsemble(ModelEstimator):
         miss_cost: What a missed positive costs, in false alarms. It sets the threshold.
         effort: "quick", "default" or "best": how much to train, where `estimators` is None.
         time_limit: Seconds for the whole fit. Members that would take longer are left out.
-        training_rows: Whether a pool's members may carry training rows into the saved model.
+        training_rows: Whether a pool may carry training rows into the saved model.
         verbose: Whether to print progress and the time left.
         random_state: Seeds the folds and the default pool, as `seed` does in the workflow.
         n_jobs: Processes for the cross-validation.
@@ -180,6 +180,7 @@ class SelectiveEnsemble(ModelEstimator):
             fixed_lam=lams[0] if len(lams) == 1 else None,
             max_models=checked_max_models(self.max_models),
             calibrate=calibrate,
+            recall=self._uses_pool and self.training_rows,
         )
 
     def _schema(self, X: Any) -> Schema:

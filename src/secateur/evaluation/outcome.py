@@ -44,4 +44,5 @@ def _outcome(split: Split, method: str, fit: MethodFit, test: NewRows) -> Outcom
     if not split.test:
         return Outcome(split.name, method, replace(fit, study=None), np.empty((0, 1)))
     # An outer fold's design has served its turn once it has predicted, and some are large.
-    return Outcome(split.name, method, replace(fit, design=Design(), study=None), fit.design.predict(test))
+    spent = replace(fit, design=Design(), recall=None, study=None)
+    return Outcome(split.name, method, spent, fit.predict(test))

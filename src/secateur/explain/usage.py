@@ -40,7 +40,7 @@ BLOCKS: dict[str, Callable[[Any, np.ndarray], Any]] = {
 
 def read_columns(predictor: Ensemble, width: int) -> np.ndarray:
     """A flag for each column of the schema's matrix."""
-    read = np.full(width, bool(predictor.given))
+    read = np.full(width, bool(predictor.given or predictor.recall))
     for fit in predictor.walk():
         if isinstance(fit, Fit):
             read |= _behind(fit.features, _read_by(fit.shape, fit.features.width))

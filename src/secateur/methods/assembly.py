@@ -15,7 +15,8 @@ def assemble(
     method: str, fit: MethodFit, view: TrainingView, target: Target, ids: Sequence[str] = ()
 ) -> Model:
     """Fit what the design still needs on the view's rows."""
-    model = Model(method, view.schema, target, list(ids), fit.decision, fit.design.predictor(view))
+    predictor = replace(fit.design.predictor(view), recall=fit.recall)
+    model = Model(method, view.schema, target, list(ids), fit.decision, predictor)
     return complete(model, fit, view)
 
 

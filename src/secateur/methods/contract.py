@@ -9,6 +9,7 @@ import numpy as np
 
 from secateur.grafting.effects import FormulaEffects
 from secateur.methods.catalogue import Method
+from secateur.model.recall import Recall
 from secateur.scoring.decision import Decision
 from secateur.scoring.metrics import Goal, Metric
 from secateur.split.view import TrainingView
@@ -73,6 +74,7 @@ class HeldOut:
 class MethodFit:
     """`size` counts models or terms, and `latency` is in microseconds a row. `tags` say what was chosen.
 
+    `recall` follows the design. It knows the labels of all the held-out rows, so `held_out` is without it.
     `study` yields the alternatives that figures show, each with its curve's name. Only the workflow calls it.
     """
 
@@ -85,6 +87,11 @@ class MethodFit:
     shares: tuple[Share, ...] = ()
     notes: tuple[str, ...] = ()
     study: Callable[[], Iterable[tuple[str, "MethodFit"]]] | None = None
+    recall: Recall | None = None
+
+    def predict(self, rows: NewRows) -> np.ndarray:
+        predictions = self.design.predict(rows)
+        return self.recall(rows.X, predictions) if self.recall else predictions
 
 
 def metric_of(view: TrainingView, goal: Goal) -> Metric:

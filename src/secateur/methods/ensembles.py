@@ -9,6 +9,7 @@ import numpy as np
 
 from secateur.graph.splits import RowGraph
 from secateur.methods.contract import Design, Evidence, HeldOut, MethodFit, NewRows, Share
+from secateur.methods.recall import Repeats
 from secateur.methods.settings import SelectionSettings
 from secateur.model.blend import Blend
 from secateur.model.ensemble import Ensemble
@@ -43,13 +44,21 @@ class PoolEvidence(Evidence):
         return self.view.labels(self.view.held_rows)
 
     @cached_property
+    def external(self) -> np.ndarray:
+        """Whether each member is another tool's model."""
+        return np.array([isinstance(member.learner, ExternalLearner) for member in self.members])
+
+    @cached_property
     def scale(self) -> CommonScale:
         """The pool as any method weights it. Another tool's model may give logits."""
         pool = Predictions.of(self.held)
-        external = [isinstance(member.learner, ExternalLearner) for member in self.members]
         if self.view.classes:
-            pool.scores[external] = improper_rows(self.held[:, external]).any(axis=0)
+            pool.scores[self.external] = improper_rows(self.held[:, self.external]).any(axis=0)
         return least_scale(pool, self.labels, self.metric)
+
+    @cached_property
+    def repeats(self) -> Repeats | None:
+        return Repeats.of(self.view)
 
     @cached_property
     def costs(self) -> Costs:

@@ -10,6 +10,7 @@ import numpy as np
 from secateur.methods.contract import HeldOut, MethodFit
 from secateur.methods.ensembles import PoolEvidence
 from secateur.model.blend import Blend, hard_votes
+from secateur.model.recall import Recall
 from secateur.selection.hinge import HingeProblem
 from secateur.selection.posing import RIDGE, may_rescale, pose
 from secateur.selection.predictions import Predictions
@@ -29,6 +30,7 @@ def soft(evidence: PoolEvidence) -> MethodFit:
     return replace(
         _as_fit(evidence, ensemble),
         held_out=HeldOut(evidence.view.held_rows[rows], answers.predictions),
+        recall=_recall(evidence, ensemble),
         study=lambda: chain(_lam_path(evidence, selector), _frontier(evidence, selector, ensemble.setting)),
     )
 
@@ -101,6 +103,13 @@ def _as_fit(evidence: PoolEvidence, ensemble: Weighting, votes: bool = False) ->
     return replace(fit, tags={"lam": ensemble.setting.lam})
 
 
+def _recall(evidence: PoolEvidence, ensemble: Weighting) -> Recall | None:
+    # Another tool's model may have read more of a row than the table holds.
+    if not evidence.settings.recall or evidence.external[ensemble.members].any():
+        return None
+    return evidence.repeats and evidence.repeats.recall(ensemble.blend(evidence.held[:, ensemble.members]))
+
+
 def _lam_path(evidence: PoolEvidence, selector: Selector) -> Iterator[tuple[str, MethodFit]]:
     for ensemble in replace(selector, guarded=False).fit(_grid(evidence, selector)):
         yield "lam_path", _as_fit(evidence, ensemble, votes=selector.problem.loss == "hinge")
@@ -120,7 +129,8 @@ def _frontier(
         ("max_latency", time, replace(free.limits, max_cost=time)) for time in _budgets(evidence, free)
     ]
     for budget, limit, limits in choices:
-        fit = _as_fit(evidence, replace(free, limits=limits).finish(setting, optimum))
+        ensemble = replace(free, limits=limits).finish(setting, optimum)
+        fit = replace(_as_fit(evidence, ensemble), recall=_recall(evidence, ensemble))
         yield "frontier", replace(fit, tags={"budget": budget, "limit": limit})
 
 

@@ -8,7 +8,10 @@ from secateur.scoring.metrics import Goal
 
 @dataclass(frozen=True)
 class SelectionSettings:
-    """Several `lams` are chosen among, beside no graph at all. `max_latency` is in microseconds a row."""
+    """Several `lams` are chosen among, beside no graph at all. `max_latency` is in microseconds a row.
+
+    `recall` lets the model keep the targets of repeated rows.
+    """
 
     goal: Goal
     lams: Sequence[float]
@@ -17,6 +20,7 @@ class SelectionSettings:
     max_models: int | None = None
     max_latency: float | None = None
     calibrate: bool = True
+    recall: bool = True
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,13 @@ from sklearn.utils.validation import has_fit_parameter
 from secateur.errors import InputError
 from secateur.model.features import Features, is_sparse
 from secateur.model.given import CODED_LABELS
+from secateur.model.nesting import Predicted
+from secateur.pool.learnt_space import learnt_space
 from secateur.pool.renames import current_params
 from secateur.pool.spec import Recipe
 from secateur.split.preprocessing import Preprocessor
+
+LEARNING_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -57,8 +61,25 @@ def require_dense(recipe: Recipe, sample: Sample) -> None:
 
 def preprocess(recipe: Recipe, sample: Sample, scaling: str | None = None) -> tuple[Features, Any]:
     """The derived columns that a family gets unless it has an `encode`, and their values in training."""
+    if (scaling or recipe.scaling) == "learnt":
+        require_dense(recipe, sample)
+        return _in_learnt_space(sample)
     preprocessor = Preprocessor.fit(sample.X, sample.categorical, scaling or recipe.scaling)
     return preprocessor.features, preprocessor.transform(sample.X)
+
+
+def _in_learnt_space(sample: Sample) -> tuple[Features, np.ndarray]:
+    """Each number goes in twice, as a standard score and as a rank, so that the map can also bend it."""
+    standard, ranked = (
+        Preprocessor.fit(sample.X, sample.categorical, scaling).features for scaling in ("standard", "rank")
+    )
+    assert standard.blocks and ranked.blocks
+    source = Features(standard.inputs, (*standard.blocks, ranked.blocks[0]))
+    rows = np.arange(len(sample.y)) if sample.weight is None else drawn_rows(sample.weight, sample.seed)
+    drawn = sample.take(np.random.default_rng(sample.seed).permutation(rows)[:LEARNING_ROWS])
+    space = learnt_space(source(drawn.X), drawn.targets, sample.seed)
+    features = Features(source.inputs, (Predicted(space),), source)
+    return features, np.ascontiguousarray(features(sample.X))
 
 
 def encode_for_trees(recipe: Recipe, sample: Sample) -> tuple[Features, Any]:

@@ -149,6 +149,7 @@ class Planner:
             solver=selection.solver,
             max_models=selection.max_models,
             max_latency=selection.max_latency,
+            recall=config.training_rows,
         )
         return self.job("weights", f"{name}: solve for weights", settings, inputs)
 

@@ -10,6 +10,7 @@ from secateur.errors import InputError
 from secateur.export.onnx.blend import blended
 from secateur.export.onnx.graph import DOUBLE, OPSETS, Graph, Tensor, concatenate
 from secateur.export.onnx.inputs import matrix_columns
+from secateur.export.onnx.recall import recalled
 from secateur.export.onnx.translation import Untranslatable, translate
 from secateur.model.ensemble import Ensemble
 from secateur.model.fit import output_width
@@ -34,6 +35,8 @@ def to_onnx(model: Model) -> bytes:
     graph = Graph(prefix, sparse=schema.sparse_width is not None)
     X = concatenate(matrix_columns(c, Tensor(graph, name)) for c, name in zip(columns, names, strict=True))
     outputs = blended(predictor.blend, _members(predictor, X), output_width(classes))
+    if predictor.recall:
+        outputs = recalled(predictor.recall, X, outputs)
     results: list[tuple[Tensor, int, list[str | int]]]
     results = _classified(model, outputs) if classes else [(outputs.take(0), DOUBLE, ["rows"])]
 
