@@ -1,6 +1,7 @@
 """Which method to ship, from training rows alone."""
 
 import numpy as np
+from scipy.special import ndtr, stdtrit
 
 from secateur.errors import InputError
 from secateur.methods.catalogue import METHODS
@@ -55,4 +56,6 @@ def _lasting_lead(leads: list[float]) -> float:
     known = np.array(leads)[~np.isnan(leads)]
     if len(known) < 2:
         return 0.0
-    return float(known.mean() - MARGIN * known.std(ddof=1) / np.sqrt(len(known)))
+    # As strict as MARGIN, for a spread that is itself estimated from so few.
+    margin = stdtrit(len(known) - 1, ndtr(MARGIN))
+    return float(known.mean() - margin * known.std(ddof=1) / np.sqrt(len(known)))

@@ -9,6 +9,7 @@ from secateur.model.fit import Members
 from secateur.model.intervals import Intervals, difficulty_inputs
 from secateur.pool.fitting import fit_recipe
 from secateur.pool.spec import Recipe
+from secateur.selection.drift import design_effect
 from secateur.split.view import TrainingView
 
 # With fewer rows every interval is equally wide, and more than the most add nothing.
@@ -17,6 +18,8 @@ KEPT_RESIDUALS = 1_999
 # Beyond this many columns, difficulty is judged by the prediction alone.
 MOST_COLUMNS = 300
 CROSS_FITS = 3
+# With more rows than this sharing each error, the drift outweighs what the columns say of difficulty.
+CLEAR_DRIFT = 8
 # No row is taken to be easier than this share of the average, in the root of the residual's size.
 EASIEST = 0.3
 DIFFICULTY = Recipe(
@@ -36,6 +39,9 @@ def fit_intervals(view: TrainingView, held_out: HeldOut) -> Intervals:
     roots = np.sqrt(np.abs(residuals))
     if len(rows) < FEWEST_ROWS or not np.ptp(roots):
         return Intervals(_quantiles(residuals, weight))
+    if view.ordered and _drifts(view, rows, residuals):
+        # The next period's level may move either way, and which rows erred most was an accident of their dates.
+        return Intervals(_quantiles(np.append(residuals, -residuals), np.tile(weight, 2)))
 
     from secateur.pool.families import boosting  # noqa: F401 (puts its code in the cache key)
 
@@ -60,6 +66,13 @@ def fit_intervals(view: TrainingView, held_out: HeldOut) -> Intervals:
         held = fold == number
         scales[held] = replace(whole, difficulty=difficulty(~held)).scales(X[held], predictions[held])
     return replace(whole, residuals=_quantiles(residuals / scales, weight))
+
+
+def _drifts(view: TrainingView, rows: np.ndarray, residuals: np.ndarray) -> bool:
+    assert view.cells is not None
+    period = np.empty(len(view.y), int)
+    period[view.held_rows] = view.cells
+    return design_effect((view.weight[rows] * residuals)[:, None], period[rows]) > CLEAR_DRIFT
 
 
 def _quantiles(values: np.ndarray, weight: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from secateur.methods.ensembles import PoolEvidence
 from secateur.model.blend import Blend, hard_votes
 from secateur.model.recall import Recall
 from secateur.selection.hinge import HingeProblem
-from secateur.selection.posing import RIDGE, may_rescale, pose
+from secateur.selection.posing import RIDGE, against_drift, may_rescale, pose
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import RowLinks, Setting, WeightProblem
 from secateur.selection.selector import Selector, Weighting
@@ -20,6 +20,8 @@ from secateur.selection.trimming import Limits
 
 # The paper's RSE gives an equal vote to each model above this weight.
 VOTING_WEIGHT = 1e-6
+# Boosted trees carry a series' latest level forward, where other families extrapolate or average it away.
+STEADY = ("symmetric_trees", "xgboost")
 FRONTIER_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20)
 FRONTIER_BUDGETS = 10
 
@@ -73,6 +75,7 @@ def _selector(evidence: PoolEvidence, loss: str) -> Selector:
     else:
         rescale = may_rescale(evidence.metric, settings.calibrate)
         scale, problem = pose(evidence.scale, evidence.metric, loss, links, rescale)
+        problem = against_drift(problem, np.array([each.family in STEADY for each in evidence.members]))
     selector = Selector(
         scale,
         problem,

@@ -7,6 +7,7 @@ from secateur.scoring.measures import auc, average_precision
 from secateur.scoring.metrics import Metric
 from secateur.scoring.rules import most_likely
 from secateur.selection.absolute import AbsoluteProblem
+from secateur.selection.drift import CHANCE_DRIFT, rows_per_error, steadied
 from secateur.selection.hinge import HingeProblem
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import RowLinks, Setting, WeightProblem
@@ -43,6 +44,16 @@ def pose(
         scale = scale.rescaled(scale.survey.off_scale())
         problem = SquaredProblem(scale.predictions, scale.targets, links)
     return scale, problem
+
+
+def against_drift(problem: WeightProblem, steady: np.ndarray) -> WeightProblem:
+    """The same problem, unless it is of values whose periods err together. See `drift.steadied`."""
+    if not problem.links.ordered or problem.labels.classes:
+        return problem
+    shared = rows_per_error(problem, Setting(np.inf, RIDGE))
+    if shared <= CHANCE_DRIFT:
+        return problem
+    return type(problem)(steadied(problem, shared, steady), problem.labels, problem.links)
 
 
 def _is_misled(scale: CommonScale, problem: WeightProblem) -> bool:

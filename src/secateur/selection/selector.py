@@ -13,6 +13,7 @@ from secateur.scoring.rules import most_likely
 from secateur.scoring.uncertainty import Answers, Contest, proven_lead
 from secateur.selection.baselines import best_single
 from secateur.selection.calibration import calibrated
+from secateur.selection.drift import CHANCE_DRIFT, rows_per_error
 from secateur.selection.literal import solve_literally
 from secateur.selection.posing import RIDGE
 from secateur.selection.problem import Setting, WeightProblem
@@ -21,9 +22,8 @@ from secateur.selection.trimming import Limits, trim
 
 LAMS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
 FOLDS = 5
-# Where a period's rows err together, a few periods are all the evidence, and the last winner seldom wins
-# again. The ridge then grows by this much for each row that shares an error, beyond what chance gives.
-DRIFT_RIDGE, CHANCE_DRIFT = 10, 2
+# In time order, the ridge grows by this much for each row that shares an error, beyond what chance gives.
+DRIFT_RIDGE = 10
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Selector:
         if self.problem.loss == "hinge":
             return [Setting(lam) for lam in falling or [1.0]]
         if self.problem.links.ordered:
-            ridge *= 1 + DRIFT_RIDGE * max(round(self._rows_per_error()) - CHANCE_DRIFT, 0)
+            shared = rows_per_error(self.problem, Setting(np.inf, RIDGE))
+            ridge *= 1 + DRIFT_RIDGE * max(round(shared) - CHANCE_DRIFT, 0)
         return [Setting(lam, ridge) for lam in [np.inf, *falling]]
 
     def choose(self, settings: Sequence[Setting]) -> Weighting:
@@ -130,16 +131,6 @@ class Selector:
             return weighting
         alone = np.arange(problem.models) == better
         return self._complete(setting, alone.astype(float), alone)
-
-    def _rows_per_error(self) -> float:
-        """The design effect of the folds on the plain blend's residuals: 1 if rows err independently."""
-        problem = self.problem
-        weights = problem.solve([Setting(np.inf, RIDGE)])[0]
-        members = np.flatnonzero(weights)
-        residuals = Blend(weights[members].tolist())(problem.predictions.members(members)) - problem.targets
-        residuals *= problem.labels.weight[:, None]
-        together = sum(np.square(residuals[rows].sum(axis=0)).sum() for rows in problem.fold_rows)
-        return float(together / (np.square(residuals).sum() or 1))
 
     def _complete(self, setting: Setting, weights: np.ndarray, among: np.ndarray) -> Weighting:
         """Add the calibration and the decision rule to the weights."""

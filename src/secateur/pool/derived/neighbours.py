@@ -1,4 +1,4 @@
-"""The mean targets of the nearest rows: in the leading numbers, and in the pair that acts most like a map."""
+"""The mean targets of the nearest rows, in the pair of numbers that acts most like a map."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -17,7 +17,7 @@ from secateur.pool.derived.extension import Extension, leading_targets
 from secateur.pool.sample import Sample
 
 SIZES, CLASSES = np.array([1, 3, 8, 24]), 3
-LEADING, PAIRED = 12, 6
+PAIRED = 6
 # At most so many rows are kept, and so many and so many judge a pair.
 KEPT_ROWS, TRIAL_ROWS, TRIAL_QUERIES = 30_000, 6000, 800
 # A number counts up to so many spreads from its median.
@@ -36,11 +36,8 @@ def neighbour_means(sample: Sample, numbers: Sequence[int]) -> list[Extension]:
         means = _search(trial, pair, np.arange(len(trial.y)), SIZES[2:3], TRIAL_QUERIES).values
         return float(((means - targets) ** 2).sum())
 
-    spaces = [
-        min(combinations(numbers[:PAIRED], 2), key=error),
-        *([numbers[:LEADING]] if len(numbers) > 2 else []),
-    ]
-    return [_search(sample, columns, order[:KEPT_ROWS], SIZES, len(sample.y)) for columns in spaces]
+    pair = min(combinations(numbers[:PAIRED], 2), key=error)
+    return [_search(sample, pair, order[:KEPT_ROWS], SIZES, len(sample.y))]
 
 
 def _search(
