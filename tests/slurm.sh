@@ -56,7 +56,7 @@ await() {
 }
 await 2 sinfo --noheader --Node --partition main --states idle
 
-limit=30
+limit=40
 cat > small.yaml << END
 datasets: [{path: data/phoneme.csv.gz}]
 folds: 3

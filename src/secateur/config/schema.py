@@ -192,7 +192,7 @@ class TrainingSection(Section):
     jobs: Count = Field(4, description="Jobs that a data set's pool is dealt into. Raise it on a cluster.")
     fit_timeout: Positive = Field(3600.0, description="Seconds after which one fit is stopped and left out.")
     time_limit: Positive | None = Field(
-        None, description="Seconds for a run. The pool gets 60% of them, and models not done are left out."
+        None, description="Seconds for a run. The pool gets half of them, and models not done are left out."
     )
 
 

@@ -24,7 +24,7 @@ from secateur.methods.contract import metric_of
 from secateur.methods.ensembles import EnsembleDesign, PoolEvidence
 from secateur.methods.settings import SelectionSettings
 from secateur.pool.learners import Learner
-from secateur.pool.progress import pool_seconds
+from secateur.pool.progress import is_tight, pool_seconds
 from secateur.scoring.metrics import Goal
 from secateur.selection.select import Selection, checked_lams, checked_max_models
 from secateur.shipping.background import with_table_background
@@ -34,6 +34,8 @@ from secateur.tables.schema import Schema
 
 # The method behind each loss.
 METHOD_NAMES = {"squared": "rse-soft", "hinge": "rse-w"}
+# About what a cell takes in a text file.
+CELL_BYTES = 5
 
 
 class SelectiveEnsemble(ModelEstimator):
@@ -48,7 +50,8 @@ class SelectiveEnsemble(ModelEstimator):
             standardised features. `metric` also sets the decision threshold.
         miss_cost: What a missed positive costs, in false alarms. It sets the threshold.
         effort: "quick", "default" or "best": how much to train, where `estimators` is None.
-        time_limit: Seconds for the whole fit. Members that would take longer are left out.
+        time_limit: Seconds for the whole fit. Members that would take longer are left out, and so is
+            the graph if the time is short for the table.
         training_rows: Whether a pool may carry training rows into the saved model.
         verbose: Whether to print progress and the time left.
         random_state: Seeds the folds and the default pool, as `seed` does in the workflow.
@@ -113,7 +116,8 @@ class SelectiveEnsemble(ModelEstimator):
         metric = metric_of(view, settings.goal)
 
         pool, held = cross_validate(learners, view, self.n_jobs, deadline, self.verbose)
-        linked = self.graph and view.schema.plain_width
+        hurried = is_tight(self.time_limit, CELL_BYTES * view.X.size / 1e6)
+        linked = self.graph and view.schema.plain_width and not hurried
         graph = view_graph(view, GraphSettings(str(self.graph))) if linked else None
         evidence = PoolEvidence(view, metric, pool, held, graph, settings)
         fit, method = (

@@ -42,7 +42,9 @@ def cross_validate(
 
     def train(learner: Learner, end: float) -> tuple[Learner, list[Record]]:
         # The learner comes back too, with the fits that it remembers.
-        return learner, together_or_alone(learner, lambda part: attempt(part, until(end, fits)))
+        return learner, together_or_alone(
+            learner, lambda part: attempt(part, until(lambda: end - time.time(), fits))
+        )
 
     jobs = (
         delayed(train)(learner, deadline if place else math.inf) for place, learner in enumerate(learners)

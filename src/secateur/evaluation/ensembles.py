@@ -24,7 +24,7 @@ def try_ensembles(
     for split in dataset.folds.splits:
         graph = graphs[split.name] if graphs else None
         evidence, test = split_pool(dataset, split, pool, predictions, graph, settings)
-        trials.run("weights", split, evidence, test)
+        trials.run("weights", split, evidence, test, settings.studies)
     return trials
 
 

@@ -28,14 +28,16 @@ class Trials:
     outcomes: list[Outcome] = field(default_factory=list)
     curves: dict[str, list[Outcome]] = field(default_factory=dict)
 
-    def run(self, stage: Stage, split: Split, evidence: Evidence, test: NewRows) -> None:
+    def run(
+        self, stage: Stage, split: Split, evidence: Evidence, test: NewRows, studies: bool = True
+    ) -> None:
         """Try each method of a stage on one split. The final split needs only those that can ship."""
         for method in methods_of(stage):
             fit = fit_method(method, evidence) if split.test or method.ships else None
             if fit is None:
                 continue
             self.outcomes.append(_outcome(split, method.name, fit, test))
-            for curve, point in fit.study() if fit.study else ():
+            for curve, point in fit.study() if studies and fit.study else ():
                 plotted = _outcome(split, method.name, replace(point, held_out=None), test)
                 self.curves.setdefault(curve, []).append(plotted)
 

@@ -10,7 +10,7 @@ from secateur.scoring.metrics import Goal
 class SelectionSettings:
     """Several `lams` are chosen among, beside no graph at all. `max_latency` is in microseconds a row.
 
-    `recall` lets the model keep the targets of repeated rows.
+    `recall` lets the model keep the targets of repeated rows. `studies` asks for the alternatives in figures.
     """
 
     goal: Goal
@@ -21,6 +21,7 @@ class SelectionSettings:
     max_latency: float | None = None
     calibrate: bool = True
     recall: bool = True
+    studies: bool = True
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class BagDraw:
 
 @dataclass(frozen=True)
 class ChoiceSettings:
-    """`ship` is a method's name, or "auto"."""
+    """`ship` is a method's name, or "auto". A `hurried` run has left out stages for its time limit."""
 
     goal: Goal
     ship: str
+    hurried: bool = False

@@ -55,7 +55,7 @@ def nearest_points(
     sums, nearest = np.empty((X.shape[0], count)), np.empty((X.shape[0], count), np.int32)
     if isinstance(points, DensePoints):
         tiles, packed = points.tiled(X, term)
-        _search(packed, tiles.cells, offsets, *tiles.boxes, len(tiles.numbers), term, sums, nearest)
+        search(packed, tiles.cells, offsets, *tiles.boxes, len(tiles.numbers), term, sums, nearest)
         return sums, nearest
     step = max(SPARSE_CELLS // len(points), 1)
     for start in range(0, X.shape[0], step):
@@ -128,7 +128,7 @@ def _box_sums(
 
 
 @kernel
-def _search(
+def search(
     X: np.ndarray,
     cells: np.ndarray,
     offsets: np.ndarray,

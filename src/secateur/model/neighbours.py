@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
 from secateur.jit import kernel
 from secateur.model.features import is_sparse
-from secateur.model.neighbour_search import nearest_points, tile_order
-from secateur.model.part import Flags1, Floats1, Floats2, Ints1, prepared
-from secateur.model.points import DIFFERENCES, SQUARES, Points
+from secateur.model.neighbour_search import nearest_points, search, tile_order
+from secateur.model.part import Flags1, Floats1, Floats2, Ints1, RowStep, prepared
+from secateur.model.points import DIFFERENCES, SQUARES, DensePoints, Points
 from secateur.model.shape import Shape
-from secateur.model.tiles import TILE
+from secateur.model.tiles import TILE, pack
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +78,90 @@ class Neighbours(Shape):
 
     def scores(self, X: Any) -> np.ndarray:
         sums, nearest = nearest_points(X, self.points, self._padded_offsets, self.power, self._largest)
-        distances = np.sqrt(sums, out=sums) if self.power == SQUARES else sums
         means = np.zeros((self.members, X.shape[0], self.outputs))
-        _vote(distances, nearest, self.targets, self.weights, self.sizes, self.by_distance, self.floor, means)
+        _vote(
+            sums,
+            self.power,
+            nearest,
+            self.targets,
+            self.weights,
+            self.sizes,
+            self.by_distance,
+            self.floor,
+            means,
+        )
         return means
+
+    @property
+    def row_key(self) -> tuple[()] | None:
+        return () if isinstance(self.points, DensePoints) else None
+
+    @classmethod
+    def joined(cls, parts: list[Self], places: list[np.ndarray]) -> RowStep:
+        ends = np.cumsum([0, *(part.members * part.outputs for part in parts)]).tolist()
+        searches = [
+            (part, read, start, stop, part._row_arguments(read))
+            for part, read, (start, stop) in zip(parts, places, pairwise(ends), strict=True)
+        ]
+
+        def step(cells: np.ndarray, out: np.ndarray) -> None:
+            for part, read, start, stop, arguments in searches:
+                if not _one_row(cells, *arguments, start, out):
+                    out[0, start:stop] = part.scores(cells.take(read[None])).ravel()
+
+        return step
+
+    def _row_arguments(self, read: np.ndarray) -> tuple[Any, ...]:
+        assert isinstance(self.points, DensePoints)
+        tiles = self.points.packed
+        return (
+            *(
+                read[tiles.numbers],
+                read[tiles.flags],
+                tiles.cells,
+                self._padded_offsets,
+                *tiles.boxes,
+                self.power,
+            ),
+            *(self.targets, self.weights, self.sizes, self.by_distance, self.floor),
+        )
+
+
+@kernel
+def _one_row(
+    row: np.ndarray,
+    numbers: np.ndarray,
+    flags: np.ndarray,
+    cells: np.ndarray,
+    offsets: np.ndarray,
+    lows: np.ndarray,
+    highs: np.ndarray,
+    power: int,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    sizes: np.ndarray,
+    by_distance: np.ndarray,
+    floor: float,
+    start: int,
+    out: np.ndarray,
+) -> bool:
+    """The steps of `scores` in one call, written to `out` from `start`. False if a flag has another value."""
+    packed = np.zeros((1, cells.shape[1]))
+    if not pack(row.reshape(-1, 1), numbers, flags, packed, packed.view(np.int64)):
+        return False
+    sums, nearest = np.empty((1, sizes.max())), np.empty((1, sizes.max()), np.int32)
+    search(packed, cells, offsets, lows, highs, len(numbers), power, sums, nearest)
+    means = np.zeros((len(sizes), 1, targets.shape[1]))
+    _vote(sums, power, nearest, targets, weights, sizes, by_distance, floor, means)
+    for place, mean in enumerate(means.flat):
+        out[0, start + place] = mean
+    return True
 
 
 @kernel
 def _vote(
-    distances: np.ndarray,
+    sums: np.ndarray,
+    power: int,
     nearest: np.ndarray,
     targets: np.ndarray,
     weights: np.ndarray,
@@ -98,7 +174,8 @@ def _vote(
         for row in range(len(nearest)):
             total = 0.0
             for rank in range(sizes[member]):
-                point, distance = nearest[row, rank], distances[row, rank]
+                point = nearest[row, rank]
+                distance = np.sqrt(sums[row, rank]) if power == SQUARES else sums[row, rank]
                 vote = weights[point] / max(distance, floor) if by_distance[member] else weights[point]
                 # A row with a gap is near nothing.
                 total += vote if distance < np.inf else np.nan

@@ -55,8 +55,8 @@ class DensePoints(Points):
     def tiled(self, X: Any, term: int) -> tuple[Tiles, np.ndarray]:
         """These points and the rows of X, laid out alike."""
         X = _dense(X)
-        if term != PRODUCTS and (rows := self._packed.rows(X)) is not None:
-            return self._packed, rows
+        if term != PRODUCTS and (rows := self.packed.rows(X)) is not None:
+            return self.packed, rows
         return self._unpacked, np.array(X, order="C")
 
     def sums(self, X: Any, term: int) -> np.ndarray:
@@ -76,7 +76,7 @@ class DensePoints(Points):
         return Deviations.of(self.values) if len(self) and numbers > max(MANY_NUMBERS, flags) else None
 
     @prepared
-    def _packed(self) -> Tiles:
+    def packed(self) -> Tiles:
         return Tiles.of(self.values, self._is_flag)
 
     @prepared

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from secateur.model.features import is_sparse
-from secateur.model.part import Floats1, Floats2, Ints2, prepared
+from secateur.model.part import Floats1, Floats2, Ints2, RowStep, prepared
 from secateur.model.shape import Shape
 
 BLOCK_CELLS = 1 << 16
@@ -56,6 +56,25 @@ class Products(Shape):
     @prepared
     def _scaling(self) -> tuple[np.ndarray, np.ndarray]:
         return self.centre[self.used, None], self.scale[self.used, None]
+
+    @property
+    def row_key(self) -> bytes:
+        return self.digest
+
+    @classmethod
+    def joined(cls, parts: list[Self], places: list[np.ndarray]) -> RowStep:
+        """The parts are equal. Where a term has no factor, it reads any cell, which then counts as 1."""
+        part, present = parts[0], parts[0].terms.T >= 0
+        columns = np.where(present, part.terms.T, 0)
+        read = np.stack([own[columns] for own in places], axis=1)
+        centre, scale, absent = part.centre[columns][:, None], part.scale[columns][:, None], ~present[:, None]
+
+        def step(cells: np.ndarray, out: np.ndarray) -> None:
+            z = (cells.take(read) - centre) / scale
+            np.copyto(z, 1.0, where=absent)
+            out[0] = (np.multiply.reduce(z) @ part.coefficients.T + part.intercepts).ravel()
+
+        return step
 
     def scores(self, X: Any) -> np.ndarray:
         raw = X[:, self.used].toarray().T if is_sparse(X) else X.T[self.used]

@@ -33,13 +33,13 @@ class Tiles:
     def of(cls, values: np.ndarray, is_flag: np.ndarray) -> Self:
         numbers, flags = np.flatnonzero(~is_flag), np.flatnonzero(is_flag)
         packed = np.zeros((len(values), len(numbers) + -(-len(flags) // WORD_BITS)))
-        _pack(np.array(values.T, order="C"), numbers, flags, packed, packed.view(np.int64))
+        pack(np.array(values.T, order="C"), numbers, flags, packed, packed.view(np.int64))
         return cls(tiled(packed), len(values), numbers, flags)
 
     def rows(self, X: np.ndarray) -> np.ndarray | None:
         """Rows with the columns of the tiles, or None if they have another value in place of a flag."""
         packed = np.zeros((len(X), self.cells.shape[1]))
-        return packed if _pack(X.T, self.numbers, self.flags, packed, packed.view(np.int64)) else None
+        return packed if pack(X.T, self.numbers, self.flags, packed, packed.view(np.int64)) else None
 
     def sums(self, rows: np.ndarray, term: int) -> np.ndarray:
         """(rows, points)."""
@@ -68,7 +68,7 @@ def tiled(values: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _pack(
+def pack(
     X: np.ndarray, numbers: np.ndarray, flags: np.ndarray, packed: np.ndarray, words: np.ndarray
 ) -> bool:
     """X is (columns, rows). `words` is `packed`, seen as integers."""

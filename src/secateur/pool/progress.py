@@ -7,7 +7,10 @@ from secateur.errors import InputError
 from secateur.pool.families import FAMILIES
 
 # The rest of a time limit is for weighting the members, refitting the chosen ones, and reporting.
-POOL_SHARE = 0.6
+POOL_SHARE = 0.5
+# The graph, the curves and the grafting branch fit into that rest if the limit has so many seconds, and so
+# many more for each megabyte of the table as text.
+AMPLE_SECONDS, AMPLE_PER_MEGABYTE = 30, 25
 
 
 def pool_seconds(time_limit: float | None) -> float:
@@ -15,6 +18,11 @@ def pool_seconds(time_limit: float | None) -> float:
     if time_limit is not None and not time_limit > 0:
         raise InputError("time_limit must be a number of seconds above 0.")
     return math.inf if time_limit is None else POOL_SHARE * time_limit
+
+
+def is_tight(time_limit: float | None, megabytes: float) -> bool:
+    """Whether a run must keep to what its model needs. Sizes decide and not clocks, so that runs repeat."""
+    return time_limit is not None and time_limit < AMPLE_SECONDS + AMPLE_PER_MEGABYTE * megabytes
 
 
 def expected_cost(trained: Any) -> float:

@@ -21,13 +21,13 @@ class OutOfTime(Exception):
 
 
 def until(
-    deadline: float, fits: Sequence[tuple[TrainingView, np.ndarray]]
+    remaining: Callable[[], float], fits: Sequence[tuple[TrainingView, np.ndarray]]
 ) -> Iterator[tuple[TrainingView, np.ndarray]]:
-    """The fits, for as long as their pace says that all will end by `deadline`, a `time.time()`."""
+    """The fits, for as long as their pace says that all will end in the `remaining` seconds."""
     pace = 0.0
     for done, fit in enumerate(fits):
         started = time.time()
-        if started + pace * (len(fits) - done) > deadline:
+        if pace * (len(fits) - done) > remaining():
             raise OutOfTime
         yield fit
         # The quickest so far, as the first may have included compiling.

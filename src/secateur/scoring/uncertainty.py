@@ -23,6 +23,8 @@ FEWEST = 200
 UNLUCKY_MISS, UNLUCKY_SHARE = 1.5, 0.5
 # A challenger is the best of many on the rows that judge it, so its lead must be this many standard errors.
 MARGIN = 2.5
+# The fewest draws almost never overstate a standard error so much that this share of the margin is a proof.
+HOPELESS = 0.6
 # Fewer rows outside the largest class say too little about their own standard error.
 FEWEST_OF_OTHER_CLASSES = 10
 
@@ -106,7 +108,10 @@ def proven_lead(contest: Contest, margin: float = MARGIN) -> float:
     counts = np.bincount(labels.y[labels.weight > 0]) if labels.classes else None
     if not lead > 0 or (counts is not None and counts.sum() - counts.max() < FEWEST_OF_OTHER_CLASSES):
         return 0.0
-    values = resample(contest, imagine=False)
+    # Most leads are far from proven, which a few draws show as well as all.
+    values = resample(contest, imagine=False, share=0)
+    if len(values) and lead > HOPELESS * margin * values.std():
+        values = resample(contest, imagine=False)
     return lead - margin * float(values.std()) if len(values) else 0.0
 
 

@@ -55,6 +55,8 @@ class Selector:
     solver: str = "active-set"
     # Calibrated blends by their folds and weights. Many limits and settings end in the same weights.
     calibrations: dict[tuple[object, bytes], Blend] = field(default_factory=dict, repr=False, compare=False)
+    # Likewise the single model that beats each blend, among those allowed.
+    rivals: dict[tuple[object, ...], int | None] = field(default_factory=dict, repr=False, compare=False)
 
     def grid(self, lams: Sequence[float], ridge: float = RIDGE) -> list[Setting]:
         """Settings to choose from, the most cautious first."""
@@ -126,8 +128,11 @@ class Selector:
         # In regression the loss is the metric itself, and a single model is among the blends it chose from.
         if not (self.guarded and problem.loss == "squared" and problem.labels.classes):
             return weighting
-        better = self._better_single(weighting)
-        if better is None:
+        allowed = self.limits.affordable(problem.models) & problem.predictions.usable
+        key = (setting.folds, weights.tobytes(), allowed.tobytes())
+        if key not in self.rivals:
+            self.rivals[key] = self._better_single(weighting, allowed)
+        if (better := self.rivals[key]) is None:
             return weighting
         alone = np.arange(problem.models) == better
         return self._complete(setting, alone.astype(float), alone)
@@ -146,11 +151,10 @@ class Selector:
         objective, gap = problem.measure(setting, weights, among)
         return Weighting(weights, self.scale.carried(blend, members), decision, setting, objective, gap)
 
-    def _better_single(self, weighting: Weighting) -> int | None:
+    def _better_single(self, weighting: Weighting, allowed: np.ndarray) -> int | None:
         """The best of the likely models on the survey's rows, if it beats the ensemble beyond noise."""
         survey, groups = self.scale.survey, self.problem.links.groups
         labels = self.labels(weighting.setting.folds)[survey.rows]
-        allowed = self.limits.affordable(self.problem.models) & self.problem.predictions.usable
         models = survey.contenders(allowed)
         values = survey.predictions.members(models)
         best = best_single(values, labels, self.metric)

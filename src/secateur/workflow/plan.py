@@ -13,9 +13,11 @@ from secateur.errors import InputError
 from secateur.graph.settings import GraphSettings
 from secateur.methods.catalogue import METHODS
 from secateur.methods.settings import BagDraw, ChoiceSettings, SelectionSettings
+from secateur.pool.progress import is_tight
 from secateur.pool.spec import Recipe, family_of
 from secateur.scoring.metrics import Goal
 from secateur.split.settings import SplitSettings
+from secateur.workflow.batches import deal
 from secateur.workflow.stages.keyed_pool import KeyedRecipe, MatrixSettings, TrainSettings
 from secateur.workflow.stages.settings import (
     AveragesSettings,
@@ -58,14 +60,16 @@ class Planner:
         goal = Goal(entry.metric or config.metric, entry.miss_cost or config.miss_cost)
         branches = entry.branches or config.branches
         dataset = self.split(experiment)
+        hurried = "rse" in branches and is_tight(config.training.time_limit, dataset.megabytes)
+        ships_formula = config.ship != "auto" and METHODS[config.ship].is_formula
         inputs = {"dataset": dataset}
         if "rse" in branches:
-            inputs["weights"] = self.weights(experiment, dataset, goal)
-        if "grafting" in branches:
+            inputs["weights"] = self.weights(experiment, dataset, goal, hurried)
+        if "grafting" in branches and (ships_formula or not hurried):
             inputs |= self.grafting(experiment, dataset, goal)
         budgeted = "rse" in branches and bool(config.selection.max_models or config.selection.max_latency)
         ship = "rse-soft" if config.ship == "auto" and budgeted else config.ship
-        tables = self.job("evaluate", f"{name}: evaluate", ChoiceSettings(goal, ship), inputs)
+        tables = self.job("evaluate", f"{name}: evaluate", ChoiceSettings(goal, ship, hurried), inputs)
         model = self.job(
             "ship",
             f"{name}: refit and save the model",
@@ -137,10 +141,10 @@ class Planner:
         megabytes = sum(job.megabytes for jobs in inputs.values() for job in jobs)
         return self.job("split", f"{experiment.name}: read and split", settings, inputs, megabytes=megabytes)
 
-    def weights(self, experiment: Experiment, dataset: Job, goal: Goal) -> Job:
+    def weights(self, experiment: Experiment, dataset: Job, goal: Goal, hurried: bool) -> Job:
         name, config, selection = experiment.name, experiment.config, experiment.config.selection
         inputs = {"dataset": dataset, "matrix": self.matrix(experiment, dataset, goal)}
-        if config.graph.rows != "none":
+        if config.graph.rows != "none" and not hurried:
             graph = GraphSettings(**config.graph.model_dump())
             inputs["graph"] = self.job("graph", f"{name}: build graphs", graph, {"dataset": dataset})
         settings = SelectionSettings(
@@ -150,6 +154,7 @@ class Planner:
             max_models=selection.max_models,
             max_latency=selection.max_latency,
             recall=config.training_rows,
+            studies=not hurried,
         )
         return self.job("weights", f"{name}: solve for weights", settings, inputs)
 
@@ -158,12 +163,12 @@ class Planner:
         base = digest(self.code("train"), dataset.key)
         recipes = pool_recipes(config, goal)
         groups = [_keyed(recipe, base, config.code_folder) for recipe in recipes]
-        count, batches = min(training.jobs, len(groups)), []
-        for number in range(count):
-            dealt = groups[number::count]
+        shares, batches = deal(recipes, training.jobs), []
+        for number, places in enumerate(shares):
+            dealt = [groups[place] for place in places]
             batch = self.job(
                 "train",
-                f"{name}: train batch {number + 1} of {count}",
+                f"{name}: train batch {number + 1} of {len(shares)}",
                 TrainSettings(dealt, training.fit_timeout, training.time_limit),
                 {"dataset": dataset},
                 items=tuple(key for group in dealt for key in group.keys),

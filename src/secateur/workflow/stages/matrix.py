@@ -37,7 +37,7 @@ def collect(
         if "fault" in statuses:
             (folder / RETRY).touch()
         if "trained" in statuses and recipe.max_rows and largest > recipe.max_rows:
-            notes.add(f"{recipe.family} models train on a random sample of {recipe.max_rows:,} rows.")
+            notes.add(f"Some {recipe.family} models train on a random sample of {recipe.max_rows:,} rows.")
     for (name, columns), values in zip(dataset.external.items(), dataset.external_values, strict=True):
         learner = ExternalLearner(name, columns, np.array(values))
         trained.append((learner, cross_predict(learner, dataset.fits())))

@@ -11,7 +11,7 @@ from secateur.pool.fitting import prepare
 from secateur.pool.isolation import Crash, allow, isolated
 from secateur.pool.learners import Learner, RecipeLearner, averaged_folds, traits_of
 from secateur.pool.record import Record
-from secateur.pool.training import LATE, attempt, together_or_alone
+from secateur.pool.training import LATE, attempt, together_or_alone, until
 from secateur.split.dataset import Dataset
 from secateur.split.view import TrainingView
 from secateur.workflow.stages.keyed_pool import TrainSettings
@@ -50,7 +50,7 @@ def _records(dataset: Dataset, learner: RecipeLearner, timeout: float, clock: Cl
 
 def _apart(dataset: Dataset, learner: Learner, timeout: float, clock: Clock) -> list[Record]:
     def limited_fits() -> Iterator[tuple[TrainingView, np.ndarray]]:
-        for fit in dataset.fits():
+        for fit in until(clock.remaining, list(dataset.fits())):
             allow(min(timeout, clock.remaining()))
             yield fit
 
