@@ -6,7 +6,7 @@ from importlib import import_module
 
 SPEED = ("solver", "selection", "graph", "grafting_speed", "reading", "interfaces")
 STUDIES = (
-    *("tabarena", "words", "shapes", "large_run", "end_to_end"),
+    *("tabarena", "portfolio", "words", "shapes", "time_limit", "large_run", "end_to_end"),
     *("suite", "pool", "few_labels", "metrics", "intervals", "conformal"),
     *("serving", "reasons", "grafting_formula", "grafting_ebm", "grafting_accuracy"),
 )

@@ -6,11 +6,9 @@ error. Needs `shap`, and this repository's history.
 """
 
 import os
-import subprocess
 from collections.abc import Iterator
 from math import comb
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import process_time
 
 import numpy as np
@@ -18,13 +16,13 @@ import numpy as np
 import secateur
 from benchmarks.commands import execute
 from benchmarks.measure import DATA, ROOT, Row, geometric_mean, seconds
+from benchmarks.release import checkout
 from secateur.explain.shapley import Explainer
 from secateur.explain.subject import Subject
 from secateur.shipping.background import with_background
 from secateur.shipping.model import Model
 from secateur.tables.reading import read_table
 
-RELEASE = "4507859"
 # The release's runs are kept here, and reused.
 RUNS = ROOT / "results" / "first-release"
 TABLES = {
@@ -40,14 +38,11 @@ EXACT_COLUMNS, REFERENCE_ORDERS = 12, 4096
 
 
 def run() -> Iterator[Row]:
-    with TemporaryDirectory() as scratch:
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True)
-        subprocess.run(["tar", "-x", "-C", scratch], input=archive.stdout, check=True)
-        ratios = []
-        for name in TABLES:
-            row, ratio = _compare(name, Path(scratch))
-            ratios.append(ratio)
-            yield row
+    ratios = []
+    for name in TABLES:
+        row, ratio = _compare(name, checkout("release"))
+        ratios.append(ratio)
+        yield row
     yield Row("Reasons: speed at equal error", ratio=geometric_mean(ratios), target="10")
 
 

@@ -16,10 +16,10 @@ import pandas as pd
 from benchmarks.autogluon_peer import PYTHON as AUTOGLUON
 from benchmarks.commands import execute
 from benchmarks.measure import DATA, ROOT
+from benchmarks.release import environment
 
 FOLDER = Path(os.environ.get("SECATEUR_MODELS", ROOT / "results" / "serving"))
 PROBE = Path(__file__).with_name("serving_probe.py")
-RELEASE = "4507859"
 
 
 @dataclass(frozen=True)
@@ -61,18 +61,6 @@ TABLES = (
     ServedTable("spambase", "suite/spambase.csv.gz", "target"),
     ServedTable("ames", "exports/ames.csv", "SalePrice", "PID"),
 )
-
-
-def environment(version: str) -> dict[str, str]:
-    """What makes a program of this environment run "ours" or the "release", which is taken from git."""
-    if version == "ours":
-        return {"PYTHONPATH": str(ROOT / "src")}
-    source = FOLDER / f"source-{RELEASE}"
-    if not source.is_dir():
-        archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, check=True, stdout=subprocess.PIPE)
-        source.mkdir(parents=True)
-        subprocess.run(["tar", "-x", "-C", source], input=archive.stdout, check=True)
-    return {"PYTHONPATH": str(source / "src")}
 
 
 if __name__ == "__main__":

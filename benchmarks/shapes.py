@@ -1,7 +1,9 @@
 """Tables of other shapes than the defaults were tuned on, through the library and the command line."""
 
+import re
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,9 +13,12 @@ import pandas as pd
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file, make_classification
 
-from benchmarks.commands import execute
+from benchmarks.commands import Usage, execute
 from benchmarks.measure import Row, seconds, timed
+from benchmarks.release import environment
 from secateur import SelectiveEnsembleClassifier
+
+BESIDE_RELEASE = ("small", "wide", "sparse")
 
 
 def tables() -> Iterator[tuple[str, object, np.ndarray]]:
@@ -31,6 +36,10 @@ def tables() -> Iterator[tuple[str, object, np.ndarray]]:
     )
 
 
+def expected(run: Usage) -> str:
+    return re.findall(r"Expect (\w+ [-\d.]+)", run.output)[0]
+
+
 def run() -> Iterator[Row]:
     for case, X, y in tables():
         with TemporaryDirectory() as name:
@@ -39,12 +48,19 @@ def run() -> Iterator[Row]:
                 dump_svmlight_file(X, y, str(file), zero_based=False)
             else:
                 pd.DataFrame(X).add_prefix("x").assign(target=y).to_csv(file, index=False)
-            whole = execute("secateur", "run", file, "--out", name).wall
+            whole = execute("secateur", "run", file, "--out", name)
+            peer = None
+            if case.startswith(BESIDE_RELEASE):
+                peer = execute(
+                    "secateur", "run", file, "--out", Path(name, "release"), **environment("release")
+                )
             predict = execute(
                 "secateur", "predict", Path(name, "table/model"), file, stdout=subprocess.DEVNULL
             )
         library = timed(partial(SelectiveEnsembleClassifier(n_jobs=2).fit, X, y))[0]
-        ours = f"`run` {seconds(whole)}, `predict` {seconds(predict.wall)}"
-        yield Row(
-            f"Shape: {case}", ours, f"the estimator's `fit`: {seconds(library)}", f"{whole / library:.1f}x"
-        )
+        ours = f"`run` {seconds(whole.wall)}, `predict` {seconds(predict.wall)}, `fit` {seconds(library)}"
+        row = Row(f"Shape: {case}", f"{ours}; {expected(whole)}")
+        if peer:
+            theirs = f"the release's `run`: {seconds(peer.wall)}; {expected(peer)}"
+            row = replace(row, peer=theirs, ratio=f"{whole.wall / peer.wall:.2f}", target="0.5")
+        yield row

@@ -1,12 +1,13 @@
 """The estimators with their defaults on TabArena, on one thread.
 
-`python -m benchmarks.tabarena POOL... [--keep FOLDER] [--sets NAME...]` measures any pools.
+`python -m benchmarks.tabarena POOL... [--keep FOLDER] [--sets NAME...]` measures any pools, and
+`release` in a pool's place is version 0.1.0 with its defaults.
 """
 
 import argparse
-import time
+import json
 from collections.abc import Iterator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -14,24 +15,32 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 from xgboost import XGBRegressor
 
-from benchmarks.arena import METRICS, OURS, ArenaSet, arena_sets, published, standing
+from benchmarks.arena import OURS, ArenaSet, arena_sets, published, standing
+from benchmarks.commands import execute
 from benchmarks.measure import Row
-from secateur import SelectiveEnsembleClassifier, SelectiveEnsembleRegressor
+from benchmarks.release import environment
+from benchmarks.tabarena_probe import fitted
 from secateur.model.timing import row_microseconds
 from secateur.shipping.latency import measure
 
 AUTOGLUON = "AutoGluon 1.4 (best, 4h)"
 # Each pool's rival, and the lead over it that is aimed at.
 RIVALS = {"quick": ("CAT (default)", 0), "default": (AUTOGLUON, 100), "best": ("TA-TABPFN-3 (default)", 0)}
+TIME_SHARES = {"quick": "0.1", "default": "0.5"}
 LARGE_ROWS = 10_000
 
 
 def run(
-    pools: tuple[str, ...] = ("quick", "default"), keep: Path | None = None, names: list[str] | None = None
+    pools: tuple[str, ...] = ("release", "quick", "default", "best"),
+    keep: Path | None = None,
+    names: list[str] | None = None,
 ) -> Iterator[Row]:
     """`keep` is a folder for each pool's scores, from which an interrupted run goes on."""
-    for pool in pools:
-        yield from _rows(pool, _scores(pool, keep and keep / f"{Path(pool).stem}.csv", names))
+    released = None
+    for pool in sorted(pools, key=lambda pool: pool != "release"):
+        scores = _scores(pool, keep and keep / f"{Path(pool).stem}.csv", names)
+        released = scores.seconds.sum() if pool == "release" else released
+        yield from _rows(pool, scores, released)
 
 
 def _scores(pool: str, file: Path | None, names: list[str] | None) -> pd.DataFrame:
@@ -46,16 +55,16 @@ def _scores(pool: str, file: Path | None, names: list[str] | None) -> pd.DataFra
 
 
 def _measure(pool: str, data: ArenaSet) -> dict[str, float]:
-    kind = SelectiveEnsembleRegressor if data.task == "regression" else SelectiveEnsembleClassifier
-    start = time.process_time()
-    estimator = kind(pool, metric=METRICS[data.task]).fit(data.X, data.y)
-    seconds = time.process_time() - start
+    if pool == "release":
+        probe = execute("python", "-m", "benchmarks.tabarena_probe", data.name, **environment(pool))
+        return json.loads(probe.output.splitlines()[-1])
+    estimator, scores = fitted(pool, data)
     model = estimator.model_
     latency = measure(model, model.schema.matrix(data.X_test))
-    return {
+    estimator.model_ = replace(model, predictor=replace(model.predictor, recall=None))
+    return scores | {
         "rows": len(data.y) + len(data.y_test),
-        "error": data.error(estimator),
-        "seconds": seconds,
+        "error_without_recall": data.error(estimator),
         "members": len(estimator.names_),
         "row": latency.row,
         "batch": latency.batch,
@@ -70,7 +79,7 @@ def _xgboost_microseconds(columns: int) -> float:
     return row_microseconds(booster.get_booster().inplace_predict, list(X[:50, None]))
 
 
-def _rows(pool: str, scores: pd.DataFrame) -> Iterator[Row]:
+def _rows(pool: str, scores: pd.DataFrame, released: float | None) -> Iterator[Row]:
     case, (rival, aim) = f"TabArena, `{pool}`", RIVALS.get(pool, (AUTOGLUON, None))
     elo, low, high = standing(scores.error, rival)
     yield Row(
@@ -84,7 +93,13 @@ def _rows(pool: str, scores: pd.DataFrame) -> Iterator[Row]:
         f"{case}: processor time",
         f"{scores.seconds.sum():,.0f} s, at most {scores.seconds.max():.0f} s a set",
         f"{rival}: {published('train_time_s')[rival][scores.index].sum():,.0f} s of wall time, elsewhere",
+        f"{scores.seconds.sum() / released:.3f} of the release's" if released else "",
+        TIME_SHARES.get(pool, ""),
     )
+    if pool == "release":
+        return
+    forgetful = standing(scores.error_without_recall, rival)[0]
+    yield Row(f"{case}: lead without recall", ratio=f"{forgetful[OURS] - forgetful[rival]:+.0f}")
     yield Row(f"{case}: members", f"{scores.members.mean():.1f} on average", target="8")
     yield Row(
         f"{case}: one row",

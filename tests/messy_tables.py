@@ -13,6 +13,7 @@ EVERY_KIND = [
     {**TREES, "derive": ["means", "crosses", "arithmetic", "neighbours"]},
     {"family": "network", "derive": ["means"], "target": "auto", "params": {"width": 8, "max_steps": 30}},
     {"family": "gaussian_process", "scaling": "rank", "max_rows": 60},
+    {"family": "knn", "scaling": "learnt"},
 ]
 
 

@@ -116,6 +116,19 @@ def test_a_time_limit_keeps_the_models_that_finished(tmp_path):
     assert set(project.table("weights").model) == {"logistic_regression()"}
 
 
+@pytest.mark.parametrize("limit", [5, 500])
+def test_a_short_time_limit_keeps_a_run_to_what_its_model_needs(limit, tmp_path):
+    project, ample = Project(tmp_path, training={"time_limit": limit}).inline(), limit == 500
+    assert ("graph" in project.stages) == ("formula" in project.stages) == ample
+    assert bool(project.findings.tables.get("frontier")) == ample
+    assert any("time limit" in note for note in project.findings.notes) != ample
+
+
+def test_a_formula_that_must_ship_is_fitted_under_any_time_limit(tmp_path):
+    project = Project(tmp_path, training={"time_limit": 5}, ship="grafting").inline("tables")
+    assert project.findings.verdict.method == "grafting"
+
+
 def test_grafting_can_join_the_pool(tmp_path):
     pool = [{"family": "logistic_regression"}, {"family": "grafting"}]
     weights = Project(tmp_path, pool=pool, branches=["rse"]).inline().table("weights")

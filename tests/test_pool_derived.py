@@ -51,7 +51,7 @@ def test_no_derived_column_knows_a_training_rows_own_target():
     features, derived = derive(
         sample, ["means", "crosses", "arithmetic", "neighbours"], [WordColumns(6, 10, 900)]
     )
-    assert len(features.blocks) == 7
+    assert len(features.blocks) == 6
 
     def strongest(columns):
         return np.abs(pd.DataFrame(columns).corrwith(pd.Series(sample.y))).max()

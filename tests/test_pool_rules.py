@@ -29,10 +29,11 @@ from secateur.model.fit import Fit, MeanFit
 from secateur.pool import fitting
 from secateur.pool.checks import check_recipes
 from secateur.pool.conditions import TableTraits
-from secateur.pool.progress import progress_line
+from secateur.pool.progress import expected_cost, progress_line
 from secateur.pool.record import Record
 from secateur.pool.spec import family_of
 from secateur.scoring.metrics import Goal
+from secateur.workflow.batches import deal
 from secateur.workflow.progress import PoolProgress
 from secateur.workflow.stages.keyed_pool import KeyedRecipe, TrainSettings
 
@@ -200,6 +201,17 @@ def test_a_time_limit_leaves_out_what_would_not_finish(pool_file, monkeypatch):
     assert now[0] <= 120
     with pytest.raises(InputError, match="time_limit"):
         estimator.set_params(time_limit=0).fit(frame.iloc[:, :3], frame.target)
+
+
+@pytest.mark.parametrize("rows", [2_000, 20_000, 500_000])
+@pytest.mark.parametrize("classes", [0, 2])
+def test_batches_share_out_the_recipes_that_suit_a_table(rows, classes):
+    recipes, traits = recipes_of(effort="default"), TableTraits(rows, 30, 3, 0, classes, False)
+    batches = deal(recipes, 4)
+    assert sorted(place for batch in batches for place in batch) == list(range(len(recipes)))
+    costs = [expected_cost(recipe) * recipe.suits(traits) for recipe in recipes]
+    assert max(sum(costs[place] for place in batch) for batch in batches) <= 0.5 * sum(costs)
+    assert deal(recipes[:2], 4) == [[0], [1]]
 
 
 def test_a_run_tells_how_much_of_its_pool_is_trained(tmp_path):

@@ -22,10 +22,11 @@ from secateur.methods import rse
 from secateur.methods.assembly import assemble, complete
 from secateur.methods.contract import metric_of
 from secateur.methods.ensembles import EnsembleDesign, PoolEvidence
-from secateur.methods.settings import SelectionSettings
+from secateur.methods.settings import POOL_RIDGE, SelectionSettings
 from secateur.pool.learners import Learner
 from secateur.pool.progress import is_tight, pool_seconds
 from secateur.scoring.metrics import Goal
+from secateur.selection.posing import RIDGE
 from secateur.selection.select import Selection, checked_lams, checked_max_models
 from secateur.shipping.background import with_table_background
 from secateur.shipping.given import model_of
@@ -183,6 +184,7 @@ class SelectiveEnsemble(ModelEstimator):
             lams=lams,
             fixed_lam=lams[0] if len(lams) == 1 else None,
             max_models=checked_max_models(self.max_models),
+            ridge=POOL_RIDGE if self._uses_pool else RIDGE,
             calibrate=calibrate,
             recall=self._uses_pool and self.training_rows,
         )

@@ -40,7 +40,7 @@ def fit_intervals(view: TrainingView, held_out: HeldOut) -> Intervals:
     if len(rows) < FEWEST_ROWS or not np.ptp(roots):
         return Intervals(_quantiles(residuals, weight))
     if view.ordered and _drifts(view, rows, residuals):
-        # The next period's level may move either way, and which rows erred most was an accident of their dates.
+        # The next period's level may move either way, and the rows that erred most did so for their dates.
         return Intervals(_quantiles(np.append(residuals, -residuals), np.tile(weight, 2)))
 
     from secateur.pool.families import boosting  # noqa: F401 (puts its code in the cache key)

@@ -12,7 +12,7 @@ from secateur.methods.ensembles import PoolEvidence
 from secateur.model.blend import Blend, hard_votes
 from secateur.model.recall import Recall
 from secateur.selection.hinge import HingeProblem
-from secateur.selection.posing import RIDGE, against_drift, may_rescale, pose
+from secateur.selection.posing import against_drift, may_rescale, pose
 from secateur.selection.predictions import Predictions
 from secateur.selection.problem import RowLinks, Setting, WeightProblem
 from secateur.selection.selector import Selector, Weighting
@@ -75,7 +75,8 @@ def _selector(evidence: PoolEvidence, loss: str) -> Selector:
     else:
         rescale = may_rescale(evidence.metric, settings.calibrate)
         scale, problem = pose(evidence.scale, evidence.metric, loss, links, rescale)
-        problem = against_drift(problem, np.array([each.family in STEADY for each in evidence.members]))
+        steady = np.array([member.family in STEADY for member in evidence.members])
+        problem = against_drift(problem, steady, len(view.inner))
     selector = Selector(
         scale,
         problem,
@@ -97,8 +98,8 @@ def _consider_all(selector: Selector) -> None:
 
 def _grid(evidence: PoolEvidence, selector: Selector) -> list[Setting]:
     if evidence.settings.fixed_lam is not None:
-        return [Setting(evidence.settings.fixed_lam, RIDGE)]
-    return selector.grid(evidence.settings.lams)
+        return [Setting(evidence.settings.fixed_lam, evidence.settings.ridge)]
+    return selector.grid(evidence.settings.lams, evidence.settings.ridge)
 
 
 def _as_fit(evidence: PoolEvidence, ensemble: Weighting, votes: bool = False) -> MethodFit:
@@ -108,9 +109,9 @@ def _as_fit(evidence: PoolEvidence, ensemble: Weighting, votes: bool = False) ->
 
 def _recall(evidence: PoolEvidence, ensemble: Weighting) -> Recall | None:
     # Another tool's model may have read more of a row than the table holds.
-    if not evidence.settings.recall or evidence.external[ensemble.members].any():
+    if not evidence.settings.recall or evidence.external[ensemble.members].any() or not evidence.repeats:
         return None
-    return evidence.repeats and evidence.repeats.recall(ensemble.blend(evidence.held[:, ensemble.members]))
+    return evidence.repeats.recall(ensemble.blend(evidence.held[:, ensemble.members]))
 
 
 def _lam_path(evidence: PoolEvidence, selector: Selector) -> Iterator[tuple[str, MethodFit]]:

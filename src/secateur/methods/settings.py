@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from secateur.scoring.metrics import Goal
 
+# In rows' losses, so it tells only on small tables. There it spreads the weights of a pool's unlike families.
+POOL_RIDGE = 30.0
+
 
 @dataclass(frozen=True)
 class SelectionSettings:
@@ -16,6 +19,7 @@ class SelectionSettings:
     goal: Goal
     lams: Sequence[float]
     fixed_lam: float | None = None
+    ridge: float = POOL_RIDGE
     solver: str = "active-set"
     max_models: int | None = None
     max_latency: float | None = None

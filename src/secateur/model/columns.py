@@ -23,8 +23,13 @@ class Copies(Block):
         self.require_indices(self.columns, inputs)
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
+        self._copied(X, out)
+
+    def _copied(self, X: np.ndarray, out: np.ndarray) -> np.ndarray:
+        """Fill `out` and return it, or its only row: NumPy is quicker to start on arrays of one shape."""
         # The indices were checked, and in its default mode `take` goes through a buffer.
-        X.T.take(self.columns, axis=0, out=out.T, mode="clip")
+        X.T.take(self.columns, 0, out.T, "clip")
+        return out[0] if len(out) == 1 else out
 
 
 class Columnwise(Copies):
@@ -59,9 +64,7 @@ class Numbers(Columnwise):
         self.require_shape((self.width,), self.fill, self.centre, self.scale, *bounds)
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
-        super().write(X, out)
-        # NumPy is quicker to start on arrays of one shape.
-        out = out[0] if len(out) == 1 else out
+        out = self._copied(X, out)
         usual = out >= self.floor
         usual &= out <= self.ceiling
         if np.count_nonzero(usual) < usual.size:
@@ -77,7 +80,7 @@ class Gaps(Columnwise):
     """1 where a column is missing, else 0."""
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
-        super().write(X, out)
+        out = self._copied(X, out)
         out[...] = np.isnan(out)
 
 
@@ -92,5 +95,5 @@ class Levels(Columnwise):
         self.require_shape((self.width,), self.codes)
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
-        super().write(X, out)
+        out = self._copied(X, out)
         out[...] = out == self.codes

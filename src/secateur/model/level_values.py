@@ -29,6 +29,6 @@ class LevelValues(Copies):
         self.require_shape((int(self.sizes.sum(dtype=np.int64)) + self.width,), self.values)
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
-        super().write(X, out)
+        out = self._copied(X, out)
         codes = np.where((out >= 0) & (out < self.sizes), out, self.sizes).astype(np.intp)
         out[...] = self.values[codes + self.starts]

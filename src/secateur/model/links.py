@@ -1,6 +1,7 @@
 """From a shape's (..., scores) to (..., outputs): a value, the second of two classes, or every class."""
 
 from collections.abc import Callable
+from functools import cache
 from math import isqrt
 
 import numpy as np
@@ -26,8 +27,8 @@ def exponential(scores: np.ndarray) -> np.ndarray:
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    odds /= odds.sum(axis=-1, keepdims=True)
+    odds = np.exp(scores - np.maximum.reduce(scores, -1, keepdims=True))
+    odds /= np.add.reduce(odds, -1, keepdims=True)
     return odds
 
 
@@ -41,15 +42,12 @@ def one_against_rest(scores: np.ndarray) -> np.ndarray:
 def pairs(scores: np.ndarray) -> np.ndarray:
     """From the log odds of i against j, for each i < j in order: 1 / p_i = 1 + sum_j p_j / p_i."""
     classes = output_count("pairs", scores.shape[-1])
-    odds = np.exp(scores.clip(-LARGEST_PAIR, LARGEST_PAIR))
-    inverse, start = np.ones((*scores.shape[:-1], classes)), 0
-    for i in range(classes - 1):
-        against_later = odds[..., start : start + classes - 1 - i]
-        inverse[..., i] += (1 / against_later).sum(axis=-1)
-        inverse[..., i + 1 :] += against_later
-        start += classes - 1 - i
-    shares = 1 / inverse
-    return shares / shares.sum(axis=-1, keepdims=True)
+    odds = np.exp(np.minimum(np.maximum(scores, -LARGEST_PAIR), LARGEST_PAIR))
+    table = np.ones((*scores.shape[:-1], classes, classes))
+    first, second = _pair_classes(classes)
+    table[..., first, second], table[..., second, first] = 1 / odds, odds
+    shares = 1 / np.add.reduce(table, -1)
+    return shares / np.add.reduce(shares, -1, keepdims=True)
 
 
 def pair_votes(margins: np.ndarray) -> np.ndarray:
@@ -65,7 +63,7 @@ def platt(scores: np.ndarray) -> np.ndarray:
     It minimises p Q p among probabilities, one class at a time, and where it stops shows in the result.
     """
     classes = _paired_classes(scores.shape[-1])
-    first, second = np.triu_indices(classes, 1)
+    first, second = _pair_classes(classes)
     wins = logistic(scores).clip(PLATT_FLOOR, 1 - PLATT_FLOOR)
     Q = np.zeros((*scores.shape[:-1], classes, classes))
     Q[..., first, second] = Q[..., second, first] = wins * (wins - 1)
@@ -87,9 +85,14 @@ def platt(scores: np.ndarray) -> np.ndarray:
     return p[..., 1:] if classes == 2 else p
 
 
+@cache
+def _pair_classes(classes: int) -> tuple[np.ndarray, ...]:
+    return np.triu_indices(classes, 1)
+
+
 def pair_signs(classes: int) -> np.ndarray:
     """(pairs, classes): 1 at each pair's first class, and -1 at its second."""
-    first, second = np.triu_indices(classes, 1)
+    first, second = _pair_classes(classes)
     return np.eye(classes)[first] - np.eye(classes)[second]
 
 

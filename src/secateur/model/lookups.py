@@ -1,6 +1,7 @@
 """Numbers looked up by the value of a column, or by the values of several together."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -8,7 +9,13 @@ import numpy as np
 from secateur.jit import kernel
 from secateur.model.features import Block
 from secateur.model.part import Floats1, Floats2, Ints1, Ints2, RowStep, chained
-from secateur.model.sorted_runs import check_runs, each_last_up_to, join_runs, joined_starts
+from secateur.model.sorted_runs import (
+    check_runs,
+    each_last_up_to,
+    join_runs,
+    joined_starts,
+    last_up_to_in_each,
+)
 
 # Three digits in this base make a whole number that a float64 holds exactly.
 BASE, MAX_CROSSED = 2**17, 3
@@ -59,7 +66,7 @@ class Lookups(Block):
         crossed = [
             np.where(p.crossed < 0, -1, p.crossed + first) for p, first in zip(parts, firsts, strict=True)
         ]
-        return cls(
+        whole = cls(
             chained(parts, "columns", places),
             joined_starts([part.level_starts for part in parts]),
             chained(parts, "levels"),
@@ -67,7 +74,8 @@ class Lookups(Block):
             joined_starts([part.key_starts for part in parts]),
             chained(parts, "keys"),
             chained(parts, "values"),
-        ).write
+        )
+        return partial(_look_up_one_row, *whole.contents.values())
 
 
 def digits_of(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
@@ -78,15 +86,21 @@ def digits_of(values: np.ndarray, levels: np.ndarray) -> np.ndarray:
     )[0]
 
 
+@kernel(inline=True)
+def _digit(x: float, levels: np.ndarray, place: int, start: int) -> int:
+    """`place` is that of the last level up to x, in a list from `start`."""
+    known = levels[place] == x
+    return known * (np.int64(place) - start + FIRST_LEVEL) + (not known) * (NEW if x == x else GAP)
+
+
 @kernel
 def _digits(X: np.ndarray, columns: np.ndarray, starts: np.ndarray, levels: np.ndarray) -> np.ndarray:
     digits, places = np.empty((len(columns), X.shape[1])), np.empty(X.shape[1], np.uint64)
     for j in range(len(columns)):
-        xs, before = X[columns[j]], starts[j] - FIRST_LEVEL
+        xs = X[columns[j]]
         each_last_up_to(levels, starts[j], starts[j + 1], xs, places)
         for row in range(len(xs)):
-            x, known = xs[row], levels[places[row]] == xs[row]
-            digits[j, row] = known * (np.int64(places[row]) - before) + (not known) * (NEW if x == x else GAP)
+            digits[j, row] = _digit(xs[row], levels, places[row], starts[j])
     return digits
 
 
@@ -114,3 +128,30 @@ def _look_up(
             known = keys[places[row]] == own_keys[row]
             for j in range(width):
                 out[table * width + j, row] = known * values[places[row], j]
+
+
+@kernel
+def _look_up_one_row(
+    columns: np.ndarray,
+    level_starts: np.ndarray,
+    levels: np.ndarray,
+    crossed: np.ndarray,
+    key_starts: np.ndarray,
+    keys: np.ndarray,
+    values: np.ndarray,
+    X: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """As `write`, but the lists are searched in step, where a batch searches for its rows in step."""
+    digits, own_keys, width = np.empty(len(columns)), np.zeros(len(crossed)), values.shape[1]
+    for j in range(len(columns)):
+        digits[j] = X[0, columns[j]]
+    for j, place in enumerate(last_up_to_in_each(levels, level_starts, digits)):
+        digits[j] = _digit(digits[j], levels, place, level_starts[j])
+    for table in range(len(crossed)):
+        for place in crossed[table]:
+            if place >= 0:
+                own_keys[table] = own_keys[table] * BASE + digits[place]
+    for table, place in enumerate(last_up_to_in_each(keys, key_starts, own_keys)):
+        for j in range(width):
+            out[0, table * width + j] = (keys[place] == own_keys[table]) * values[place, j]

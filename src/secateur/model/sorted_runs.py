@@ -58,3 +58,19 @@ def each_last_up_to(values: np.ndarray, start: int, stop: int, xs: np.ndarray, p
         for row in range(len(xs)):
             places[row] += half * np.uint64(values[places[row] + half] <= xs[row])
         size -= half
+
+
+@kernel
+def last_up_to_in_each(values: np.ndarray, starts: np.ndarray, xs: np.ndarray) -> np.ndarray:
+    """`last_up_to` of one number for each list. The lists take turns, so their waits for memory overlap."""
+    places, sizes, longest = np.empty(len(xs), np.uint64), np.empty(len(xs), np.uint64), 0
+    for j in range(len(xs)):
+        places[j], sizes[j] = starts[j], starts[j + 1] - starts[j]
+        longest = max(longest, starts[j + 1] - starts[j])
+    while longest > 1:
+        for j in range(len(xs)):
+            half = sizes[j] >> np.uint64(1)
+            places[j] += half * np.uint64(values[places[j] + half] <= xs[j])
+            sizes[j] -= half
+        longest -= longest >> 1
+    return places

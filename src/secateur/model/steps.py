@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from secateur.model.columns import Copies
+from secateur.model.columns import Columnwise
 from secateur.model.part import Floats1
 
 
 @dataclass(frozen=True, eq=False)
-class Steps(Copies):
+class Steps(Columnwise):
     """1 where a column is at least its knot, else 0. A gap counts as `fill`."""
 
     knots: Floats1
@@ -20,5 +20,5 @@ class Steps(Copies):
         self.require_shape((self.width,), self.knots, self.fill)
 
     def write(self, X: np.ndarray, out: np.ndarray) -> None:
-        super().write(X, out)
+        out = self._copied(X, out)
         out[...] = np.where(np.isnan(out), self.fill, out) >= self.knots

@@ -144,9 +144,13 @@ class Trees(StagedShape):
             sums = np.empty((self.members, len(X), self.outputs))
             walk(X.T, *self._walked, sums)
         if self.mean:
-            sums /= self.stops[:, None, None]
+            sums /= self._counts
         sums += self.base
         return sums
+
+    @prepared
+    def _counts(self) -> np.ndarray:
+        return self.stops[:, None, None].astype(float)
 
     @prepared
     def _walked(self) -> tuple[np.ndarray, ...]:

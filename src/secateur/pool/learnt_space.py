@@ -40,13 +40,14 @@ def learnt_space(X: np.ndarray, targets: np.ndarray, seed: int) -> Layers:
 
 
 def smoother_gradient(points: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    """By the points, of half the squared error of predicting each of the first QUERIES from all the others."""
+    """By the points, of half the squared error of predicting each of the first QUERIES from the others."""
     queries, squares = points[:QUERIES], (points**2).sum(axis=1)
     distances = queries @ (-2 * points.T)
     distances += squares
     distances += squares[:QUERIES, None]
-    np.sqrt(np.maximum(distances, 1e-4, out=distances), out=distances)
-    np.fill_diagonal(distances, 1e4)
+    # A row is not predicted from itself, nor from its copies, which are as near under any map.
+    np.copyto(distances, 1e8, where=distances < 1e-5 * (1 + squares[:QUERIES, None]))
+    np.sqrt(distances, out=distances)
     # Without a least exponent there would be subnormal numbers, which are slow.
     shares = np.exp(np.maximum(SHARPNESS * (distances.min(axis=1, keepdims=True) - distances), -30))
     shares /= shares.sum(axis=1, keepdims=True)

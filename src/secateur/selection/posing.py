@@ -46,14 +46,14 @@ def pose(
     return scale, problem
 
 
-def against_drift(problem: WeightProblem, steady: np.ndarray) -> WeightProblem:
+def against_drift(problem: WeightProblem, steady: np.ndarray, periods: int) -> WeightProblem:
     """The same problem, unless it is of values whose periods err together. See `drift.steadied`."""
     if not problem.links.ordered or problem.labels.classes:
         return problem
-    shared = rows_per_error(problem, Setting(np.inf, RIDGE))
-    if shared <= CHANCE_DRIFT:
+    plain = Setting(np.inf, RIDGE)
+    if rows_per_error(problem, plain) <= CHANCE_DRIFT:
         return problem
-    return type(problem)(steadied(problem, shared, steady), problem.labels, problem.links)
+    return type(problem)(steadied(problem, plain, steady, periods), problem.labels, problem.links)
 
 
 def _is_misled(scale: CommonScale, problem: WeightProblem) -> bool:

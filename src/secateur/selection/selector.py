@@ -22,7 +22,7 @@ from secateur.selection.trimming import Limits, trim
 
 LAMS = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0, 64.0, 128.0)
 FOLDS = 5
-# In time order, the ridge grows by this much for each row that shares an error, beyond what chance gives.
+# In time order, the ridge is at least this much for each row that shares an error, beyond what chance gives.
 DRIFT_RIDGE = 10
 
 
@@ -65,7 +65,7 @@ class Selector:
             return [Setting(lam) for lam in falling or [1.0]]
         if self.problem.links.ordered:
             shared = rows_per_error(self.problem, Setting(np.inf, RIDGE))
-            ridge *= 1 + DRIFT_RIDGE * max(round(shared) - CHANCE_DRIFT, 0)
+            ridge = max(ridge, DRIFT_RIDGE * (round(shared) - CHANCE_DRIFT))
         return [Setting(lam, ridge) for lam in [np.inf, *falling]]
 
     def choose(self, settings: Sequence[Setting]) -> Weighting:
