@@ -1,4 +1,4 @@
-# The default pool, and longer runs of its boosters and networks.
+# The default pool, and more and longer runs of its slower families.
 
 - default
 
@@ -19,13 +19,13 @@
   when: {sparse: false}
   derive: [means]
   priority: -2
-  params: {width: 256, epochs: 60, min_steps: 1000, max_steps: 4000}
+  params: {epochs: 60, min_steps: 600, max_steps: 4000}
   grid: *stages
 - <<: *network
   when: {sparse: false, rows: [3000, null]}
   derive: [means, crosses, neighbours]
   target: auto
-  params: {width: 192, epochs: 40}
+  params: {epochs: 40, dropout: 0.05, weight_decay: 0.2}
 
 - family: xgboost
   priority: -1
@@ -33,6 +33,11 @@
   params: {max_depth: 8, learning_rate: 0.03, subsample: 0.8, colsample_bytree: 0.3, min_child_weight: 1}
   grid:
     n_estimators: [50, 100, 200, 350, 600]
+- family: gaussian_process
+  when: {sparse: false, rows: [0, 2999], columns: [0, 300]}
+  priority: -1
+  scaling: rank
+  grid: {noise: [0.3, 1, 3]}
 - family: extra_trees
   priority: -1
   derive: [means]

@@ -40,9 +40,9 @@ def steadied(problem: WeightProblem, plain: Setting, steady: np.ndarray, periods
         |within|^2 + |level|^2 / shared + k |blend - anchor|^2.
 
     A residual's `level` is its period's mean, and `within` the rest. The anchor is the mean of the better
-    half of the `steady` models. `shared` is the design effect, and k is about ANCHOR_ERRORS over the number of
-    independent errors. Both fade with each of the `periods`, by the ratio of the `plain` blend's loss to the
-    anchor's, so a trend that other models keep following overrules the anchor.
+    half of the `steady` models. `shared` is the design effect, and k is about ANCHOR_ERRORS over the number
+    of independent errors. Both fade with each of the `periods`, by the ratio of the `plain` blend's loss to
+    the anchor's, so a trend that other models keep following overrules the anchor.
     """
     predictions, weight = problem.predictions, problem.labels.weight
     usable = np.flatnonzero(predictions.usable)
