@@ -25,6 +25,10 @@ from secateur.versions import library_versions
 
 # The methods whose calibration is shown, beside the shipped one's.
 CALIBRATED = ("best-single", "greedy", "rse-soft", "grafting")
+RECALLS = (
+    "Equal rows agreed on their target more than the blend expected. So the model also recalls its training "
+    "rows, and a new row that equals some of them leans towards their target."
+)
 HURRIED = (
     "The time limit is short for a table of this size, so the run kept to what its model needs: "
     "no graph, no table of faster models, and no formula unless it ships."
@@ -69,6 +73,7 @@ def evaluate(dataset: Dataset, stages: list[Trials], settings: ChoiceSettings) -
         *_metric_notes(dataset, evidence[FINAL], settings),
         *(pool.notes if pool else ()),
         *([HURRIED] if settings.hurried else []),
+        *([RECALLS] if shipped.fit.recall else []),
     ]
     notes += dict.fromkeys(note for outcome in outcomes for note in outcome.fit.notes)
     findings = Findings(
