@@ -6,6 +6,7 @@
 
 import argparse
 import json
+import warnings
 from collections.abc import Iterator
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -45,7 +46,8 @@ def run(
 
 def _scores(pool: str, file: Path | None, names: list[str] | None) -> pd.DataFrame:
     scores = pd.read_csv(file, index_col=0).to_dict("index") if file and file.exists() else {}
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Column .* has values that training did not see")
         for data in arena_sets(names):
             if data.name not in scores:
                 scores[data.name] = _measure(pool, data)

@@ -34,7 +34,7 @@
   task: classification
   priority: 2
   derive: [means, crosses, arithmetic]
-  params: {rounds: 1500, depth: 7, column_share: 0.15}
+  params: {rounds: 3000, learning_rate: 0.03, depth: 7, row_share: 0.8, column_share: 0.15}
 # Neighbours' means are slow to serve, and gain much only in regression.
 - <<: *crossed
   task: regression
@@ -42,7 +42,7 @@
 - <<: *crossed
   when: {sparse: false, rows: [40000, null]}
   task: null
-  params: {rounds: 1500, column_share: 0.15}
+  params: {rounds: 3000, learning_rate: 0.03, row_share: 0.8, column_share: 0.15}
 - <<: *trees
   when: {sparse: false}
   task: regression
@@ -62,6 +62,12 @@
 - <<: *xgboost
   when: {sparse: false, rows: [3000, 19999], columns: [0, 300], classes: [0, 5]}
   params: {max_depth: 7, learning_rate: 0.05, subsample: 0.8, colsample_bytree: 0.4, min_child_weight: 2}
+- <<: *xgboost
+  when: {sparse: false, rows: [20000, 199999], columns: [0, 300], cells: [0, 5000000], classes: [0, 5]}
+  priority: -1
+  params: {max_depth: 9, learning_rate: 0.06, subsample: 0.8, colsample_bytree: 0.4, min_child_weight: 5}
+  grid:
+    n_estimators: [50, 90, 150, 250, 400]
 - <<: *xgboost
   when: {sparse: false, rows: [1000, 19999], columns: [301, 2000], classes: [0, 2]}
   params: {max_depth: 7, learning_rate: 0.1, subsample: 0.8, colsample_bytree: 0.15, min_child_weight: 0.5, max_bin: 32}
