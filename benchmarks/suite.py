@@ -56,9 +56,9 @@ def variants(evidence: PoolEvidence, greedy_cost: float) -> Iterator[tuple[str, 
 
     changes = {
         BUDGET: (limited(max_cost=max(greedy_cost / 2, costs.total(cheapest(costs)))), [tuned]),
-        "without the graph": (default, default.grid([])),
+        "without the graph": (default, default.grid([], tuned.ridge)),
         "with lam fixed at 4": (default, [Setting(4, tuned.ridge)]),
-        "with a ridge of 30": (default, default.grid(LAMS, 30)),
+        "with a ridge of 1": (default, default.grid(LAMS, 1)),
         "without pruning": (limited(prune=False), [tuned]),
         "without calibration": (replace(default, calibrate=False), [tuned]),
         "with at most 3 members": (limited(max_models=3), [tuned]),

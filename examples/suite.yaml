@@ -6,7 +6,6 @@
 results: results/suite
 data_folder: data/suite
 branches: [rse]
-pool: compact
 vary:
   seed: [0, 1, 2]
 
