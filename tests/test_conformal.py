@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from projects import ROOT, Project, table
+from sklearn.datasets import make_friedman1
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.linear_model import Ridge
 
-from secateur import InputError, SelectiveEnsembleRegressor, load
+from secateur import GraftingRegressor, InputError, SelectiveEnsembleRegressor, load
 from secateur.cli.main import main
 from secateur.model.intervals import Intervals
 
@@ -110,3 +111,12 @@ def test_predict_adds_intervals_and_takes_a_threshold(project, tmp_path, capsys)
     assert ((written.probability_yes > 0.1) & (written.probability_yes < 0.5)).any()
     assert "from 0 to 1" in predict(classifier, table(), "--threshold", "30", code=2)
     assert "for regression" in predict(classifier, table(), "--interval", "0.9", code=2)
+
+
+def test_a_formula_is_not_flattered_by_choosing_among_many_columns():
+    coverage = []
+    for seed in (1, 3, 4):
+        X, y = make_friedman1(1200, 400, noise=3, random_state=seed)
+        model = GraftingRegressor(basis="hinges").fit(X[:200], y[:200])
+        coverage.append(inside(model.predict_interval(X[200:]), y[200:]).mean())
+    assert 0.87 < np.mean(coverage) < 0.95

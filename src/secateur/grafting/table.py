@@ -52,10 +52,14 @@ class FoldFormula:
 
 @dataclass(frozen=True)
 class FittedFormula:
-    """`basis` is "hinges" or "raw". `folds` starts with the table's last."""
+    """`basis` is "hinges" or "raw". `folds` starts with the table's last.
+
+    Where the held rows chose the columns, they flatter `folds`. `unvetted` has the formulas from before that.
+    """
 
     formula: Formula
     basis: str
     lam: float
     folds: tuple[FoldFormula, ...] = ()
     sizes: tuple[SizeScore, ...] = ()
+    unvetted: tuple[FoldFormula, ...] = ()

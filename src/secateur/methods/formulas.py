@@ -109,7 +109,7 @@ def wording(schema: Schema, target: Target) -> Wording:
 
 def plain(evidence: FormulaEvidence) -> MethodFit:
     fitted, raw, notes = evidence.graft.fitted, evidence.graft.raw, []
-    fit = evidence.formula(fitted.formula, fitted.folds, lam=fitted.lam)
+    fit = evidence.formula(fitted.formula, fitted.unvetted or fitted.folds, lam=fitted.lam)
     assert isinstance(fit.design, FormulaDesign)
     if fitted.basis == "raw" and raw and raw.settings.degree == 1:
         notes.append("Grafting uses single features, not products (see `grafting.degree`).")

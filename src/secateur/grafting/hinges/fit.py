@@ -45,13 +45,17 @@ _DOUBTFUL_PRICE = 2.0
 
 @dataclass(frozen=True)
 class _Grown:
-    """The folds at the chosen lam, and the `fits` whose weighted average is the `long` formula."""
+    """The folds at the chosen lam, and the `fits` whose weighted average is the `long` formula.
+
+    `unvetted` is the folds' best step before any column was withdrawn.
+    """
 
     whole: Grower
     folds: list[HingeFold]
     step: PathStep
     fits: list[Draft]
     long: Draft
+    unvetted: PathStep
 
 
 # BLAS splits its sums by thread, which would change the last digits, and so the terms.
@@ -85,13 +89,19 @@ def fit_hinges(table: LabelledTable, constraints: Constraints, lam: float | None
         )
         for fold, draft in zip(grown.folds, grown.step.drafts, strict=True)
     ]
-    fold_formulas = tuple(
-        FoldFormula(held, prepared.formula(fold.grower.trainer, cut[final.size], train))
-        for (train, held), fold, cut in zip(splits, grown.folds, cuts, strict=True)
-    )
+
+    def written(drafts: list[Draft]) -> tuple[FoldFormula, ...]:
+        return tuple(
+            FoldFormula(held, prepared.formula(fold.grower.trainer, draft, train))
+            for (train, held), fold, draft in zip(splits, grown.folds, drafts, strict=True)
+        )
+
+    vetted_formulas, unvetted = written([cut[final.size] for cut in cuts]), ()
+    if grown.unvetted is not grown.step:
+        unvetted = written(_capped(grown.folds, grown.unvetted, most))
     formula = prepared.formula(grown.whole.trainer, final, fits=grown.fits)
     scores = _size_scores(grown.folds, cuts, final.size) if scored else ()
-    return FittedFormula(formula, "hinges", grown.step.lam, fold_formulas, scores)
+    return FittedFormula(formula, "hinges", grown.step.lam, vetted_formulas, scores, unvetted)
 
 
 def _tuned(prepared: PreparedTable, responses: list[Response], splits: list[RowSplit], room: int) -> _Grown:
@@ -99,16 +109,16 @@ def _tuned(prepared: PreparedTable, responses: list[Response], splits: list[RowS
     for response in responses:
         whole, folds = prepared.whole(response), [prepared.fold(response, split) for split in splits]
         trials.append((best_step(folds, whole.top_lam(), room), whole, folds))
-    step, whole, folds = min(trials, key=lambda trial: trial[0].loss)
-    step = vetted(whole, folds, step, room)
+    unvetted, whole, folds = min(trials, key=lambda trial: trial[0].loss)
+    step = vetted(whole, folds, unvetted, room)
     seen = np.array([fold.grower.trainer.counts.sum() for fold in folds]) / whole.trainer.counts.sum()
     # Noise in a gradient falls as the root of the rows, and lam may fall with it.
     on_all_rows = carried_on(whole, step.drafts[0], step.lam, step.lam * np.sqrt(seen[0]), room)
     if seen.min() < 0.45:
         # These are a large table's samples, or the early folds of a time series.
-        return _Grown(whole, folds, step, [on_all_rows], on_all_rows)
+        return _Grown(whole, folds, step, [on_all_rows], on_all_rows, unvetted)
     fits = [*step.drafts, on_all_rows]
-    return _Grown(whole, folds, step, fits, Draft.mean(fits, np.append(seen**2, _WHOLE_VOTES)))
+    return _Grown(whole, folds, step, fits, Draft.mean(fits, np.append(seen**2, _WHOLE_VOTES)), unvetted)
 
 
 def _at_lam(
@@ -116,7 +126,8 @@ def _at_lam(
 ) -> _Grown:
     whole, folds = prepared.whole(response), [prepared.fold(response, split) for split in splits]
     long, *drafts = (grown_to(grower, lam, room) for grower in (whole, *(fold.grower for fold in folds)))
-    return _Grown(whole, folds, PathStep(lam, drafts, np.nan), [long], long)
+    step = PathStep(lam, drafts, np.nan)
+    return _Grown(whole, folds, step, [long], long, step)
 
 
 def _prices(whole: Grower, long: Draft) -> np.ndarray:
@@ -137,6 +148,13 @@ def _fold_cuts(imitator: Imitator, chosen: int, others: tuple[int, ...], refine:
     for size in sorted({chosen, *others}, reverse=True):
         cuts[size] = draft = imitator.cut(draft, size)
     return cuts | {chosen: imitator.refined(cuts[chosen])} if refine else cuts
+
+
+def _capped(folds: list[HingeFold], step: PathStep, most: int) -> list[Draft]:
+    return [
+        Imitator.of(fold.grower, draft, step.lam).cut(draft, most)
+        for fold, draft in zip(folds, step.drafts, strict=True)
+    ]
 
 
 def _size_scores(folds: list[HingeFold], cuts: list[dict[int, Draft]], chosen: int) -> tuple[SizeScore, ...]:
