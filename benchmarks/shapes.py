@@ -48,7 +48,8 @@ def run() -> Iterator[Row]:
                 dump_svmlight_file(X, y, str(file), zero_based=False)
             else:
                 pd.DataFrame(X).add_prefix("x").assign(target=y).to_csv(file, index=False)
-            whole = execute("secateur", "run", file, "--out", name)
+            task = "multiclass" if y.max() > 1 else "binary"
+            whole = execute("secateur", "run", file, "--task", task, "--out", name)
             peer = None
             if case.startswith(BESIDE_RELEASE):
                 peer = execute(

@@ -74,6 +74,13 @@ def test_every_table_gets_a_booster_and_no_name_twice(effort):
         assert ("xgboost" if sparse else "symmetric_trees") in {recipe.family for recipe in suited}
 
 
+@pytest.mark.parametrize("effort", EFFORTS)
+@pytest.mark.parametrize(("classes", "family"), [(0, "ridge"), (2, "logistic_regression")])
+def test_a_large_sparse_table_gets_a_linear_model(effort, classes, family):
+    words = TableTraits(100_000, 50_000, 0, 0, classes, True)
+    assert family in {recipe.family for recipe in recipes_of(effort=effort) if recipe.suits(words)}
+
+
 def test_conditions_are_inclusive_and_those_of_a_repeated_entry_add_up():
     (recipe,) = recipes_of({**TREES, "when": {"rows": [10, 20]}}, {**TREES, "when": {"cells": [300, None]}})
     suited = [recipe.suits(TableTraits(rows, 3, 0, 0, 2, False)) for rows in (9, 10, 20, 21, 99, 100)]

@@ -73,6 +73,12 @@
   params: {max_depth: 7, learning_rate: 0.1, subsample: 0.8, colsample_bytree: 0.15, min_child_weight: 0.5, max_bin: 32}
   grid:
     n_estimators: [30, 60, 120, 250]
+# Few rows of many columns hold few that matter, so each tree searches them all.
+- <<: *xgboost
+  when: {sparse: false, rows: [0, 999], columns: [301, null], cells: [0, 5000000], classes: [0, 5]}
+  params: {max_depth: 4, learning_rate: 0.1, subsample: 0.8, max_bin: 16}
+  grid:
+    n_estimators: [15, 30, 60, 100]
 
 - family: grafting
   when: {sparse: false, rows: [300, 39999], columns: [0, 300], classes: [0, 10]}
@@ -150,7 +156,21 @@
   scaling: rank
   params: {max_features: sqrt}
 
-# Sparse tables.
+# Sparse tables. Linear models are cheap at any size, and columns that share a unit are best left unscaled.
+- family: logistic_regression
+  when: {sparse: true}
+  priority: 2
+  params: {C: 1}
+- family: logistic_regression
+  when: {sparse: true}
+  priority: 2
+  scaling: none
+  params: {C: 10}
+- family: ridge
+  when: {sparse: true}
+  priority: 2
+  scaling: none
+  grid: {alpha: [0.3, 3]}
 - family: xgboost
   when: {sparse: true}
   priority: 1
