@@ -16,7 +16,7 @@ from secateur.pool.families.gaussian_process import LEAST_NOISE, _likelihood_gra
 from secateur.pool.fitting import fit_recipe
 from secateur.pool.network.cells import Cells
 from secateur.pool.network.passes import Dropout, Parameters
-from secateur.pool.network.steps import evened
+from secateur.pool.network.steps import Muon, evened
 from secateur.pool.objective import Objective
 from secateur.pool.sample import Sample
 from secateur.pool.spec import Recipe
@@ -146,6 +146,17 @@ def test_a_step_keeps_the_directions_and_evens_out_their_sizes():
     left, _, right = np.linalg.svd(np.random.default_rng(0).normal(size=(9, 4)), full_matrices=False)
     step = left.T @ evened((left * [10, 3, 1, 0.4] @ right).astype(np.float32)) @ right.T
     np.testing.assert_allclose(step, np.eye(4), atol=0.35)
+
+
+def test_dead_units_never_make_subnormal_numbers():
+    rng = np.random.default_rng(0)
+    rule = Muon(rng.normal(size=(8, 8)).astype(np.float32), rate=0.04, decay=0.01)
+    with np.errstate(under="raise"):
+        for step in range(1200):
+            gradient = rng.normal(size=(8, 8)).astype(np.float32)
+            gradient[:2] *= step < 5
+            rule.step(gradient, pace=1.0)
+    assert (rule.momentum[:2] == 0).all() and (rule.momentum[2:] != 0).all()
 
 
 def test_the_likelihoods_gradient_is_that_of_the_normal_density():

@@ -7,6 +7,9 @@ from secateur.jit import kernel
 MOMENTUM, MEMORY = 0.9, 0.98
 # x -> a x + b x^3 + c x^5 carries small singular values towards 1 quickly.
 POLYNOMIAL, ITERATIONS = (3.4445, -4.775, 2.0315), 3
+# A dead unit's momentum fades for ever. It, or its powers in `evened`, would become subnormal numbers, which
+# some processors take a hundred times as long over. So it ends at this size, or this share of its matrix.
+LEAST_MOMENTUM, LEAST_SHARE = 1e-18, 1e-7
 
 
 class Adam:
@@ -31,6 +34,7 @@ class Muon:
     def step(self, gradient: np.ndarray, pace: float) -> None:
         self.momentum *= MOMENTUM
         self.momentum += gradient
+        _zero_below(self.momentum, LEAST_MOMENTUM)
         self.values *= 1 - self.decay * pace
         self.values -= self.rate * pace * evened(gradient + MOMENTUM * self.momentum)
 
@@ -41,6 +45,7 @@ def evened(matrix: np.ndarray) -> np.ndarray:
         return evened(matrix.T).T
     a, b, c = POLYNOMIAL
     matrix = matrix / (np.linalg.norm(matrix) + np.float32(1e-20))
+    _zero_below(matrix, LEAST_SHARE)
     gram = matrix @ matrix.T
     # A closer bound on the largest singular value than the matrix's own norm.
     bound = np.linalg.norm(gram) + np.float32(1e-20)
@@ -54,6 +59,10 @@ def evened(matrix: np.ndarray) -> np.ndarray:
         factor.flat[:: len(factor) + 1] += a
         matrix = factor @ matrix
     return matrix
+
+
+def _zero_below(values: np.ndarray, least: float) -> None:
+    values *= np.abs(values) >= least
 
 
 @kernel
