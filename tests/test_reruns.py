@@ -10,7 +10,7 @@ from projects import POOL, ROOT, TINY, Project, call, program, table
 from secateur.cli.main import main
 from secateur.versions import version
 
-LAST = ["figures", "report"]
+LAST = ["figures", "figures", "report"]
 EVALUATION = ["evaluate", "ship", "explain", *LAST]
 SELECTION = ["weights", *EVALUATION]
 BAGS = ["formula", "bags", "averages"]

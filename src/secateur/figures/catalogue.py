@@ -6,15 +6,20 @@ from secateur.figures import drivers, formula_effects, grafting, methods, mistak
 from secateur.figures.chart import Chart
 
 
-def charts_of(findings: Findings, explained: Drivers) -> dict[str, Chart]:
+def driver_charts(findings: Findings, explained: Drivers) -> dict[str, Chart]:
+    return {"importance": drivers.importance(explained), "effects": drivers.effects(findings, explained)}
+
+
+def charts_of(findings: Findings, explained: Drivers | None = None) -> dict[str, Chart]:
     """The most useful first. One that does not apply has no panels."""
+    of_drivers = driver_charts(findings, explained) if explained else {}
     return {
         "methods": methods.methods(findings),
-        "importance": drivers.importance(explained),
+        "importance": of_drivers.get("importance", []),
         "confusion": mistakes.confusion(findings),
         "residuals": mistakes.residuals(findings),
         "thresholds": mistakes.thresholds(findings),
-        "effects": drivers.effects(findings, explained),
+        "effects": of_drivers.get("effects", []),
         "terms": grafting.terms(findings),
         "formula_curves": formula_effects.curves(findings),
         "formula_pairs": formula_effects.pairs(findings),

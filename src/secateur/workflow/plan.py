@@ -55,7 +55,7 @@ class Planner:
         return Job(stage, key, label, settings, inputs, **rest)
 
     def experiment(self, experiment: Experiment) -> dict[str, Job]:
-        """The jobs behind an experiment's `tables`, `model`, `drivers` and `figures`."""
+        """The job behind each part of an experiment's results."""
         name, config, entry = experiment.name, experiment.config, experiment.dataset
         goal = Goal(entry.metric or config.metric, entry.miss_cost or config.miss_cost)
         branches = entry.branches or config.branches
@@ -85,10 +85,18 @@ class Planner:
             context=model.context,
         )
         look = FigureSettings(title=name, **config.figures.model_dump())
-        figures = self.job(
-            "figures", f"{name}: draw figures", look, {"evaluation": tables, "drivers": drivers}
+        # Most figures need not wait for the model and its drivers.
+        figures = self.job("figures", f"{name}: draw figures", look, {"evaluation": tables})
+        driver_figures = self.job(
+            "figures", f"{name}: draw the columns' effects", look, {"evaluation": tables, "drivers": drivers}
         )
-        return {"tables": tables, "model": model, "drivers": drivers, "figures": figures}
+        return {
+            "tables": tables,
+            "model": model,
+            "drivers": drivers,
+            "figures": figures,
+            "driver_figures": driver_figures,
+        }
 
     def report(self, experiments: list[Experiment], products: dict[str, dict[str, Job]]) -> Job:
         places = {"results", "downloads", "code_folder"}

@@ -19,6 +19,8 @@ from secateur.workflow.records import (
 
 MODEL_MANIFEST = f"model/{MANIFEST}"
 VERDICT = "verdict.txt"
+# The folders of a data set's results, each named after the part that fills most of it.
+SUBFOLDERS = ("model", "figures")
 # The file in a publishing job's output with what it has to tell the user.
 NOTICE = "notice.txt"
 
@@ -43,7 +45,7 @@ class Publication:
             return self._publish(sources)
 
     def _publish(self, sources: Mapping[str, Path]) -> list[str]:
-        parts = {part: self._destinations(part, source) for part, source in sources.items()}
+        parts = {part: self._destinations(source) for part, source in sources.items()}
         records = {part: PartRecord.read(self.folder, part) for part in parts}
         new = {name: file for files in parts.values() for name, file in files.items()}
         obsolete = {
@@ -71,10 +73,10 @@ class Publication:
             PartRecord(sources[part].name, checksums).write(self.folder, part)
         return notices
 
-    def _destinations(self, part: str, source: Path) -> dict[str, Path]:
-        """A job's files, and those in its folder named after the part, by their names in the results."""
+    def _destinations(self, source: Path) -> dict[str, Path]:
+        """A job's files, and those in its `SUBFOLDERS`, by their names in the results."""
         destinations = {}
-        for file in sorted([*source.glob("[!.]*"), *source.glob(f"{part}/[!.]*")]):
+        for file in sorted(file for name in (".", *SUBFOLDERS) for file in (source / name).glob("[!.]*")):
             if file.is_file() and file.suffix != ".pickle":
                 name = file.relative_to(source)
                 while self._is_input(self.folder / name):

@@ -9,7 +9,7 @@ from secateur.cache.jobs import RETRY, Job
 from secateur.cache.keys import digest
 from secateur.errors import InputError
 from secateur.workflow import records
-from secateur.workflow.publishing import Publication
+from secateur.workflow.publishing import SUBFOLDERS, Publication
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class ResultFolder:
 
     def check_room(self) -> None:
         """Refuse before any work if a file stands where a folder must go."""
-        subfolders = (self.path / part for part in ("model", "figures") if part in self.products)
+        subfolders = (self.path / part for part in SUBFOLDERS if part in self.products)
         for path in (self.path, self.publication.previous.parent, *subfolders):
             if path.exists() and not path.is_dir():
                 raise InputError(

@@ -20,7 +20,7 @@ from secateur.workflow.console import plain_errors, show_failures
 from secateur.workflow.dag import Dag, DagNode
 from secateur.workflow.plan import Planner
 from secateur.workflow.progress import PoolProgress
-from secateur.workflow.publishing import MODEL_MANIFEST, NOTICE, VERDICT, Publication
+from secateur.workflow.publishing import MODEL_MANIFEST, NOTICE, SUBFOLDERS, VERDICT, Publication
 from secateur.workflow.results import ResultFolder
 
 REPORT = "report.html"
@@ -108,7 +108,7 @@ class Session:
             folder, path = self.folders[name], self.folders[name].path.absolute()
             if folder.holds("tables"):
                 print(f"\n{name}\n{(path / VERDICT).read_text(encoding='utf-8')}")
-            for part in ("model", "figures"):
+            for part in SUBFOLDERS:
                 if (path / part).exists():
                     age = "" if folder.holds(part) else " (from an earlier run)"
                     print(f"{part.capitalize()}: {path / part}{age}")
