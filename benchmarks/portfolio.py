@@ -35,6 +35,8 @@ from secateur.scoring.metrics import Goal
 from secateur.tables.schema import Schema
 
 STORE = Store(ROOT / "results" / "portfolio")
+# Values of `max_latency`, in microseconds.
+BUDGETS = (20, 10, 5)
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,19 @@ class Study:
         kinds = [kind_of(learner.recipe) for learner, _ in self.trained]
         return pd.Series([each.seconds for _, each in self.trained]).groupby(kinds).sum()
 
-    def error(self, without: Collection[str] = ()) -> float:
-        """On the test rows, of the default selection without its graph."""
+    def error(self, without: Collection[str]) -> float:
+        return self.outcome(without)[0]
+
+    def outcome(self, without: Collection[str] = (), max_latency: float | None = None) -> tuple[float, float]:
+        """The test error of the default selection without its graph, and its microseconds a row."""
         kept = [(learner, each) for learner, each in self.trained if kind_of(learner.recipe) not in without]
         pool, held = gather((learner, each.records) for learner, each in kept)
-        metric, settings = metric_of(self.view, self.goal), SelectionSettings(self.goal, ())
+        metric = metric_of(self.view, self.goal)
+        settings = SelectionSettings(self.goal, (), max_latency=max_latency)
         fit = rse.soft(PoolEvidence(self.view, metric, pool, by_row(held), None, settings))
         test = NewRows(self.X, by_row(np.concatenate([each.test for _, each in kept])))
         score = metric.score(self.labels, fit.predict(test), fit.decision)
-        return 1 - score if metric.higher_is_better else score
+        return 1 - score if metric.higher_is_better else score, fit.latency
 
     def _stored(self, name: str, learner: RecipeLearner) -> Trained:
         modules = ("fitting", f"families/{family_of(learner.family).module}")
@@ -93,7 +99,8 @@ class Study:
         key = digest(name, {**asdict(learner.recipe), "when": None}, code)
         if key not in STORE:
             start = time.process_time()
-            records = cross_predict(learner, ((self.view.within(f.train), f.held) for f in self.view.inner))
+            fits = ((self.view.within(fold.train), fold.held) for fold in self.view.inner)
+            records = cross_predict(learner, fits, timed=True)
             seconds = time.process_time() - start
             STORE[key] = Trained(records, learner.fit(self.view).predict(self.X), seconds)
             learner.made.clear()
@@ -104,7 +111,7 @@ def run(pool: str = "default") -> Iterator[Row]:
     with threadpool_limits(1):
         studies = {data.name: Study(data, pool) for data in arena_sets()}
         seconds = pd.DataFrame({name: study.seconds() for name, study in studies.items()})
-        whole = pd.Series({name: study.error() for name, study in studies.items()})
+        whole = pd.Series({name: study.error(without=()) for name, study in studies.items()})
         # (kinds, data sets): how much the error rises without a kind.
         rises = pd.DataFrame(
             {
@@ -120,11 +127,17 @@ def run(pool: str = "default") -> Iterator[Row]:
             yield Row(f"Portfolio: {kind}", gain, f"{seconds.loc[kind].sum():.0f} s")
         useless = {name: rises.index[rises.drop(columns=name).mean(axis=1) <= 0] for name in studies}
         chosen = pd.Series({name: study.error(useless[name]) for name, study in studies.items()})
-    for case, errors in (("the whole pool", whole), ("the kinds that gain on the other sets", chosen)):
-        elo = standing(errors, AUTOGLUON)[0]
-        yield Row(
-            f"Portfolio: {case}", f"Elo {elo[OURS]:.0f}", AUTOGLUON, f"{elo[OURS] - elo[AUTOGLUON]:+.0f}"
-        )
+        yield _lead("the kinds that gain on the other sets", chosen)
+        for budget in (None, *BUDGETS):
+            outcomes = {name: study.outcome(max_latency=budget) for name, study in studies.items()}
+            errors, times = (pd.Series(each, list(outcomes)) for each in zip(*outcomes.values(), strict=True))
+            cost = f"{times.mean():.1f} µs on average, at most {(errors / whole).max() - 1:.1%} more error"
+            yield _lead(f"the whole pool, max_latency {budget} ({cost})", errors)
+
+
+def _lead(case: str, errors: pd.Series) -> Row:
+    elo = standing(errors, AUTOGLUON)[0]
+    return Row(f"Portfolio: {case}", f"Elo {elo[OURS]:.0f}", AUTOGLUON, f"{elo[OURS] - elo[AUTOGLUON]:+.0f}")
 
 
 if __name__ == "__main__":
