@@ -12,13 +12,16 @@
 - <<: *trees
   when: {sparse: false, rows: [5000, null]}
   params: {rounds: 2000}
-# On a large table, a small booster comes first, so that a short time limit still has one to ship.
-- family: symmetric_trees
+# On a long or wide table, a small booster comes first, so that a short time limit still has one to ship.
+- &small
+  family: symmetric_trees
   when: {sparse: false, rows: [10000, null]}
   priority: 4
   max_rows: 10000
   derive: [means]
   params: {rounds: 150, depth: 4, learning_rate: 0.15}
+- <<: *small
+  when: {sparse: false, rows: [0, 9999], cells: [100000, null]}
 - <<: *trees
   when: {sparse: false, rows: [0, 19999]}
   priority: 1

@@ -40,9 +40,9 @@ class PoolProgress:
             elif not (self.cache / job.folder).exists():
                 waiting.append((job, group))
         self.waiting = waiting
-        if self.trained == before or not waiting:
-            return None
         left, spent = sum(expected_cost(group.recipe) for _, group in waiting), time.time() - self.started
+        if self.trained == before or not waiting or spent > self.allowed:
+            return None
         return progress_line(self.trained / (self.trained + left), spent, self.allowed - spent)
 
     def show(self) -> None:
