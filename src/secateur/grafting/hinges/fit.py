@@ -96,9 +96,8 @@ def fit_hinges(table: LabelledTable, constraints: Constraints, lam: float | None
             for (train, held), fold, draft in zip(splits, grown.folds, drafts, strict=True)
         )
 
-    vetted_formulas, unvetted = written([cut[final.size] for cut in cuts]), ()
-    if grown.unvetted is not grown.step:
-        unvetted = written(_capped(grown.folds, grown.unvetted, most))
+    vetted_formulas = written([cut[final.size] for cut in cuts])
+    unvetted = () if grown.unvetted is grown.step else written(_capped(grown.folds, grown.unvetted, most))
     formula = prepared.formula(grown.whole.trainer, final, fits=grown.fits)
     scores = _size_scores(grown.folds, cuts, final.size) if scored else ()
     return FittedFormula(formula, "hinges", grown.step.lam, vetted_formulas, scores, unvetted)
