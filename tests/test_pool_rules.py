@@ -225,11 +225,19 @@ def test_a_run_tells_how_much_of_its_pool_is_trained(tmp_path):
     recipes = recipes_of(TREES, {"family": "knn"}, {"family": "network"})
     settings = TrainSettings([KeyedRecipe(recipe, [recipe.family]) for recipe in recipes], 60, None)
     batch = Job("train", "key", "train", settings, {}, context={"clock": "one"})
-    progress = PoolProgress([batch], tmp_path)
+    matrix = Job("matrix", "key", "collect", None, {"batches": [batch]})
+    progress = PoolProgress([matrix], tmp_path)
     progress.store["knn"] = Record("unsuited")
     assert progress.line() is None
     progress.store["symmetric_trees"] = Record("trained")
     assert progress.line().startswith("Trained 25% of the pool")
+    assert progress.line() is None
+    # Once the pool is collected, a member that ran out of time is not still to come.
+    recipes = recipes_of(TREES, {"family": "network"})
+    batch.settings.groups[:] = [KeyedRecipe(recipe, [f"later {recipe.family}"]) for recipe in recipes]
+    progress = PoolProgress([matrix], tmp_path)
+    progress.store["later symmetric_trees"] = Record("trained")
+    (tmp_path / matrix.folder).mkdir(parents=True)
     assert progress.line() is None
 
 

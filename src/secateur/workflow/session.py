@@ -83,7 +83,7 @@ class Session:
             upkeep.record_wanted(self.cache, name, self._keys_behind(name), replace=False)
         for job in self.jobs.values():
             self._write_down(job)
-        PoolProgress([job for job in self.jobs.values() if job.stage == "train"], self.cache).show()
+        PoolProgress([job for job in self.jobs.values() if job.stage == "matrix"], self.cache).show()
         if self.dag.conda:
             link = self.cache / "library" / PACKAGE.name
             link.parent.mkdir(exist_ok=True)
