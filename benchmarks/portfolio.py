@@ -48,6 +48,14 @@ class Trained:
     seconds: float
 
 
+@dataclass(frozen=True)
+class Outcome:
+    """The `error` on the test rows, and the `microseconds` for a row of a batch."""
+
+    error: float
+    microseconds: float
+
+
 def kind_of(recipe: Recipe) -> str:
     """Recipes that differ only in their sizes, for other tables, are of one kind."""
     marks = {
@@ -79,11 +87,8 @@ class Study:
         kinds = [kind_of(learner.recipe) for learner, _ in self.trained]
         return pd.Series([each.seconds for _, each in self.trained]).groupby(kinds).sum()
 
-    def error(self, without: Collection[str]) -> float:
-        return self.outcome(without)[0]
-
-    def outcome(self, without: Collection[str] = (), max_latency: float | None = None) -> tuple[float, float]:
-        """The test error of the default selection without its graph, and its microseconds a row."""
+    def outcome(self, without: Collection[str] = (), max_latency: float | None = None) -> Outcome:
+        """Of the default selection without its graph."""
         kept = [(learner, each) for learner, each in self.trained if kind_of(learner.recipe) not in without]
         pool, held = gather((learner, each.records) for learner, each in kept)
         metric = metric_of(self.view, self.goal)
@@ -91,7 +96,7 @@ class Study:
         fit = rse.soft(PoolEvidence(self.view, metric, pool, by_row(held), None, settings))
         test = NewRows(self.X, by_row(np.concatenate([each.test for _, each in kept])))
         score = metric.score(self.labels, fit.predict(test), fit.decision)
-        return 1 - score if metric.higher_is_better else score, fit.latency
+        return Outcome(1 - score if metric.higher_is_better else score, fit.latency)
 
     def _stored(self, name: str, learner: RecipeLearner) -> Trained:
         modules = ("fitting", f"families/{family_of(learner.family).module}")
@@ -111,12 +116,19 @@ def run(pool: str = "default") -> Iterator[Row]:
     with threadpool_limits(1):
         studies = {data.name: Study(data, pool) for data in arena_sets()}
         seconds = pd.DataFrame({name: study.seconds() for name, study in studies.items()})
-        whole = pd.Series({name: study.error(without=()) for name, study in studies.items()})
+        limited = {
+            budget: pd.DataFrame(
+                [study.outcome(max_latency=budget) for study in studies.values()], list(studies)
+            )
+            for budget in (None, *BUDGETS)
+        }
+        whole = limited[None].error
         # (kinds, data sets): how much the error rises without a kind.
         rises = pd.DataFrame(
             {
                 name: {
-                    kind: np.log(study.error([kind]) / whole[name]) for kind in seconds[name].dropna().index
+                    kind: np.log(study.outcome([kind]).error / whole[name])
+                    for kind in seconds[name].dropna().index
                 }
                 for name, study in studies.items()
             }
@@ -126,13 +138,12 @@ def run(pool: str = "default") -> Iterator[Row]:
             gain += f"lower on {(own < -1e-6).sum()}"
             yield Row(f"Portfolio: {kind}", gain, f"{seconds.loc[kind].sum():.0f} s")
         useless = {name: rises.index[rises.drop(columns=name).mean(axis=1) <= 0] for name in studies}
-        chosen = pd.Series({name: study.error(useless[name]) for name, study in studies.items()})
-        yield _lead("the kinds that gain on the other sets", chosen)
-        for budget in (None, *BUDGETS):
-            outcomes = {name: study.outcome(max_latency=budget) for name, study in studies.items()}
-            errors, times = (pd.Series(each, list(outcomes)) for each in zip(*outcomes.values(), strict=True))
-            cost = f"{times.mean():.1f} µs on average, at most {(errors / whole).max() - 1:.1%} more error"
-            yield _lead(f"the whole pool, max_latency {budget} ({cost})", errors)
+        chosen = pd.Series({name: study.outcome(useless[name]).error for name, study in studies.items()})
+    yield _lead("the kinds that gain on the other sets", chosen)
+    for budget, outcomes in limited.items():
+        worst = (outcomes.error / whole).max() - 1
+        cost = f"{outcomes.microseconds.mean():.1f} µs on average, at most {worst:.1%} more error"
+        yield _lead(f"the whole pool, max_latency {budget} ({cost})", outcomes.error)
 
 
 def _lead(case: str, errors: pd.Series) -> Row:
