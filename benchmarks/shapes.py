@@ -1,4 +1,4 @@
-"""Tables of other shapes than the defaults were tuned on, through the library and the command line."""
+"""Tables of shapes that TabArena lacks, through the library and the command line."""
 
 import re
 import subprocess
