@@ -25,7 +25,7 @@ IMPORTS = {
 def model_digest(folder):
     for remembered in (keys._user_code, keys._source_digest, imports.imported_names):
         remembered.cache_clear()
-    return keys.class_digest("mine.Model", (*sys.path, str(folder)))
+    return keys.class_digest("mine.Model", (str(folder), *sys.path))
 
 
 @pytest.mark.parametrize("way", IMPORTS)
